@@ -1,0 +1,377 @@
+//! What every expression is lowered to: a list of gates over integers and truth values.
+//!
+//! Every gate has a value everywhere (division by zero gives 0), equal gates are shared, and a
+//! gate comes after its operands. So a circuit is run by one pass, with no recursion, whether on
+//! one forest, on a block of forests, or by an SMT solver.
+
+use std::ops::Not;
+
+use foldhash::{HashMap, HashSet};
+use num_integer::Integer;
+
+use super::bounds::Bounds;
+use crate::measures::Measure;
+
+/// The output of a gate. A truth value may be taken negated, at no cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Wire {
+    gate: u32,
+    pub negated: bool,
+}
+
+impl Wire {
+    pub const TRUE: Self = Self { gate: 0, negated: false };
+    pub const FALSE: Self = Self { gate: 0, negated: true };
+
+    pub fn gate(self) -> usize {
+        self.gate as usize
+    }
+
+    fn negated_if(self, negate: bool) -> Self {
+        Self { negated: self.negated != negate, ..self }
+    }
+}
+
+impl Not for Wire {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        self.negated_if(true)
+    }
+}
+
+/// A number that the forest or the search supplies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    Count(usize),
+    Population,
+    /// A numeric measure, or [`Input::NEVER`] or [`Input::UNKNOWN`] for those fates.
+    Number(Measure),
+    /// 1 if the species is in the set, and 0 if not.
+    Member(Measure, usize),
+}
+
+impl Input {
+    pub const NEVER: i64 = -1;
+    pub const UNKNOWN: i64 = -2;
+
+    /// What the search must find to supply this input.
+    pub fn measure(self) -> Option<Measure> {
+        match self {
+            Self::Count(_) | Self::Population => None,
+            Self::Number(measure) | Self::Member(measure, _) => Some(measure),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arithmetic {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    Min,
+    Max,
+}
+
+impl Arithmetic {
+    /// The result, unless it overflows.
+    pub fn apply(self, a: i64, b: i64) -> Option<i64> {
+        match self {
+            Self::Add => a.checked_add(b),
+            Self::Sub => a.checked_sub(b),
+            Self::Mul => a.checked_mul(b),
+            Self::Div | Self::Rem if b == 0 => Some(0),
+            Self::Div => a.checked_div(b).map(|_| Integer::div_floor(&a, &b)),
+            Self::Rem => Some(a.checked_rem(b).map_or(0, |_| a.mod_floor(&b))),
+            Self::Min => Some(a.min(b)),
+            Self::Max => Some(a.max(b)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Gate {
+    True,
+    Constant(i64),
+    Input(Input),
+    Arithmetic(Arithmetic, Wire, Wire),
+    /// The second wire where the first is true, and the third elsewhere.
+    Select(Wire, Wire, Wire),
+    Less(Wire, Wire),
+    Equal(Wire, Wire),
+    And(Wire, Wire),
+    Xor(Wire, Wire),
+}
+
+impl Gate {
+    pub fn operands(self) -> impl Iterator<Item = Wire> {
+        let (wires, count) = match self {
+            Self::True | Self::Constant(_) | Self::Input(_) => ([Wire::TRUE; 3], 0),
+            Self::Select(a, b, c) => ([a, b, c], 3),
+            Self::Arithmetic(_, a, b)
+            | Self::Less(a, b)
+            | Self::Equal(a, b)
+            | Self::And(a, b)
+            | Self::Xor(a, b) => ([a, b, b], 2),
+        };
+        wires.into_iter().take(count)
+    }
+
+    pub fn is_condition(self) -> bool {
+        matches!(
+            self,
+            Self::True | Self::Less(..) | Self::Equal(..) | Self::And(..) | Self::Xor(..)
+        )
+    }
+}
+
+/// Supplies a wire for each input of something that is built into a circuit.
+pub trait Bind: FnMut(&mut Circuit, Input) -> Wire {}
+
+impl<F: FnMut(&mut Circuit, Input) -> Wire> Bind for F {}
+
+/// A list of gates, which simplifies as it is built.
+#[derive(Clone, Debug)]
+pub struct Circuit {
+    gates: Vec<Gate>,
+    bounds: Vec<Option<Bounds>>,
+    wires: HashMap<Gate, Wire>,
+}
+
+impl Default for Circuit {
+    fn default() -> Self {
+        Self { gates: vec![Gate::True], bounds: vec![None], wires: HashMap::default() }
+    }
+}
+
+impl Circuit {
+    pub fn gates(&self) -> &[Gate] {
+        &self.gates
+    }
+
+    /// The range of a number, where one is known and fits in 64 bits.
+    pub fn bounds(&self, gate: usize) -> Option<Bounds> {
+        self.bounds[gate]
+    }
+
+    pub fn value_of(&self, wire: Wire) -> Option<i64> {
+        match self.gates[wire.gate()] {
+            Gate::Constant(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    fn add_gate(&mut self, gate: Gate, bounds: Option<Bounds>) -> Wire {
+        let gate = bounds.and_then(Bounds::only_value).map_or(gate, Gate::Constant);
+        *self.wires.entry(gate).or_insert_with(|| {
+            self.gates.push(gate);
+            self.bounds.push(bounds);
+            Wire { gate: self.gates.len() as u32 - 1, negated: false }
+        })
+    }
+
+    pub fn constant(&mut self, value: i64) -> Wire {
+        self.add_gate(Gate::Constant(value), Some(Bounds::new(value, value)))
+    }
+
+    pub fn input(&mut self, input: Input, bounds: Option<Bounds>) -> Wire {
+        self.add_gate(Gate::Input(input), bounds)
+    }
+
+    pub fn arithmetic(&mut self, operation: Arithmetic, a: Wire, b: Wire) -> Wire {
+        use Arithmetic::{Add, Div, Max, Min, Mul, Sub};
+        match (operation, self.value_of(a), self.value_of(b)) {
+            (_, Some(a), Some(b)) if let Some(value) = operation.apply(a, b) => {
+                return self.constant(value);
+            }
+            (Add | Sub, _, Some(0)) | (Mul | Div, _, Some(1)) => return a,
+            (Add, Some(0), _) | (Mul, Some(1), _) => return b,
+            (Min | Max, ..) if a == b => return a,
+            _ => {}
+        }
+        let commutes = matches!(operation, Add | Mul | Min | Max);
+        let (a, b) = if commutes { (a.min(b), a.max(b)) } else { (a, b) };
+        let bounds = self.both_bounds(a, b).and_then(|(a, b)| a.apply(operation, b));
+        self.add_gate(Gate::Arithmetic(operation, a, b), bounds)
+    }
+
+    /// An operation whose second operand is a constant.
+    pub fn with_constant(&mut self, operation: Arithmetic, a: Wire, b: i64) -> Wire {
+        let b = self.constant(b);
+        self.arithmetic(operation, a, b)
+    }
+
+    pub fn sum(&mut self, terms: impl IntoIterator<Item = Wire>) -> Wire {
+        let zero = self.constant(0);
+        terms.into_iter().fold(zero, |sum, term| self.arithmetic(Arithmetic::Add, sum, term))
+    }
+
+    pub fn select(&mut self, condition: Wire, then: Wire, otherwise: Wire) -> Wire {
+        if condition.negated {
+            return self.select(!condition, otherwise, then);
+        }
+        if condition == Wire::TRUE || then == otherwise {
+            return then;
+        }
+        if self.gates[then.gate()].is_condition() {
+            let (then, otherwise) = (self.and(condition, then), self.and(!condition, otherwise));
+            return self.or(then, otherwise);
+        }
+        let bounds = self.both_bounds(then, otherwise).map(|(a, b)| a.hull(b));
+        self.add_gate(Gate::Select(condition, then, otherwise), bounds)
+    }
+
+    pub fn less(&mut self, a: Wire, b: Wire) -> Wire {
+        match self.both_bounds(a, b) {
+            Some((a, b)) if a.high < b.low => Wire::TRUE,
+            Some((a, b)) if a.low >= b.high => Wire::FALSE,
+            _ => self.add_gate(Gate::Less(a, b), None),
+        }
+    }
+
+    /// Whether two numbers, or two truth values, are the same.
+    pub fn equal(&mut self, a: Wire, b: Wire) -> Wire {
+        if self.gates[a.gate()].is_condition() {
+            return !self.xor(a, b);
+        }
+        match self.both_bounds(a, b) {
+            Some(_) if a == b => Wire::TRUE,
+            Some((a, b)) if a.high < b.low || b.high < a.low => Wire::FALSE,
+            _ => self.add_gate(Gate::Equal(a.min(b), a.max(b)), None),
+        }
+    }
+
+    pub fn is_zero(&mut self, number: Wire) -> Wire {
+        let zero = self.constant(0);
+        self.equal(number, zero)
+    }
+
+    pub fn at_least(&mut self, number: Wire, least: i64) -> Wire {
+        let least = self.constant(least);
+        !self.less(number, least)
+    }
+
+    pub fn and(&mut self, a: Wire, b: Wire) -> Wire {
+        match (a.min(b), a.max(b)) {
+            (Wire::TRUE, other) => other,
+            (Wire::FALSE, _) => Wire::FALSE,
+            (a, b) if a == b => a,
+            (a, b) => self.add_gate(Gate::And(a, b), None),
+        }
+    }
+
+    pub fn or(&mut self, a: Wire, b: Wire) -> Wire {
+        !self.and(!a, !b)
+    }
+
+    pub fn all(&mut self, conditions: impl IntoIterator<Item = Wire>) -> Wire {
+        conditions.into_iter().fold(Wire::TRUE, |all, next| self.and(all, next))
+    }
+
+    pub fn any(&mut self, conditions: impl IntoIterator<Item = Wire>) -> Wire {
+        !self.all(conditions.into_iter().map(Wire::not))
+    }
+
+    fn xor(&mut self, a: Wire, b: Wire) -> Wire {
+        let plain = |wire: Wire| Wire { negated: false, ..wire };
+        let xor = match (plain(a.min(b)), plain(a.max(b))) {
+            (a, b) if a == b => Wire::FALSE,
+            (Wire::TRUE, other) => !other,
+            (a, b) => self.add_gate(Gate::Xor(a, b), None),
+        };
+        xor.negated_if(a.negated != b.negated)
+    }
+
+    fn both_bounds(&self, a: Wire, b: Wire) -> Option<(Bounds, Bounds)> {
+        self.bounds[a.gate()].zip(self.bounds[b.gate()])
+    }
+
+    /// The gates that `outputs` depend on, in order.
+    pub fn needed_for(&self, outputs: &[Wire]) -> Vec<usize> {
+        let mut pending: Vec<usize> = outputs.iter().map(|wire| wire.gate()).collect();
+        let mut needed = HashSet::default();
+        while let Some(gate) = pending.pop() {
+            if needed.insert(gate) {
+                pending.extend(self.gates[gate].operands().map(Wire::gate));
+            }
+        }
+        let mut needed: Vec<usize> = needed.into_iter().collect();
+        needed.sort_unstable();
+        needed
+    }
+
+    /// The inputs that `outputs` depend on.
+    pub fn inputs_of(&self, outputs: &[Wire]) -> impl Iterator<Item = Input> + use<'_> {
+        self.needed_for(outputs).into_iter().filter_map(|gate| match self.gates[gate] {
+            Gate::Input(input) => Some(input),
+            _ => None,
+        })
+    }
+
+    /// Copies what `outputs` need from `source`, with each input replaced as `bind` says.
+    pub fn import(&mut self, source: &Self, outputs: &[Wire], mut bind: impl Bind) -> Vec<Wire> {
+        let mut copies: HashMap<usize, Wire> = HashMap::default();
+        let copy_of = |copies: &HashMap<usize, Wire>, wire: Wire| {
+            copies[&wire.gate()].negated_if(wire.negated)
+        };
+        for gate in source.needed_for(outputs) {
+            let at = |wire| copy_of(&copies, wire);
+            let copy = match source.gates[gate] {
+                Gate::True => Wire::TRUE,
+                Gate::Constant(value) => self.constant(value),
+                Gate::Input(input) => bind(self, input),
+                Gate::Arithmetic(operation, a, b) => self.arithmetic(operation, at(a), at(b)),
+                Gate::Select(condition, a, b) => self.select(at(condition), at(a), at(b)),
+                Gate::Less(a, b) => self.less(at(a), at(b)),
+                Gate::Equal(a, b) => self.equal(at(a), at(b)),
+                Gate::And(a, b) => self.and(at(a), at(b)),
+                Gate::Xor(a, b) => self.xor(at(a), at(b)),
+            };
+            copies.insert(gate, copy);
+        }
+        outputs.iter().map(|&wire| copy_of(&copies, wire)).collect()
+    }
+
+    /// Runs every gate on one forest. `values` is scratch space that the result reads from.
+    pub fn run<'v>(
+        &self,
+        values: &'v mut Vec<Option<i64>>,
+        input: impl Fn(Input) -> i64,
+    ) -> Run<'v> {
+        values.clear();
+        for &gate in &self.gates {
+            let at = |wire| Run(values).get(wire);
+            let both = |a, b| at(a).zip(at(b));
+            let value = match gate {
+                Gate::True => Some(1),
+                Gate::Constant(value) => Some(value),
+                Gate::Input(source) => Some(input(source)),
+                Gate::Arithmetic(op, a, b) => both(a, b).and_then(|(a, b)| op.apply(a, b)),
+                Gate::Select(condition, a, b) => {
+                    at(condition).and_then(|chosen| at(if chosen == 1 { a } else { b }))
+                }
+                Gate::Less(a, b) => both(a, b).map(|(a, b)| i64::from(a < b)),
+                Gate::Equal(a, b) => both(a, b).map(|(a, b)| i64::from(a == b)),
+                // An overflow on a side that does not matter is no error.
+                Gate::And(a, b) if at(a) == Some(0) || at(b) == Some(0) => Some(0),
+                Gate::And(a, b) => both(a, b).map(|_| 1),
+                Gate::Xor(a, b) => both(a, b).map(|(a, b)| a ^ b),
+            };
+            values.push(value);
+        }
+        Run(values)
+    }
+}
+
+/// The values of a circuit's gates on one forest.
+#[derive(Clone, Copy)]
+pub struct Run<'v>(&'v [Option<i64>]);
+
+impl Run<'_> {
+    /// A number, or 1 or 0 for a truth value; nothing after an overflow.
+    pub fn get(self, wire: Wire) -> Option<i64> {
+        self.0[wire.gate()].map(|value| value ^ i64::from(wire.negated))
+    }
+}

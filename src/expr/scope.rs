@@ -1,0 +1,267 @@
+//! The names that expressions can use, and the lowering of a syntax tree to gates.
+
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use super::circuit::{Arithmetic, Circuit, Input, Wire};
+use super::syntax::{Comprehension, Form, KEYWORDS, Operator, Syntax};
+use super::term::{Element, Term};
+use super::tokens::{Parsed, Token};
+use crate::error::{Mistake, unknown};
+use crate::measures::Measure;
+
+/// How many operations a puzzle's expressions may come to once their `for`s are written out.
+const MAX_OPERATIONS: usize = 1_000_000;
+
+const BUILT_IN: [&str; 8] = ["N", "best", "worst", "steps", "never", "stable", "true", "false"];
+const FUNCTIONS: [&str; 10] =
+    ["min", "max", "abs", "sum", "any", "all", "wins", "can_survive", "smallest", "largest"];
+
+/// Whether the language has its own meaning for a name.
+pub fn is_reserved(name: &str) -> bool {
+    BUILT_IN.contains(&name) || KEYWORDS.contains(&name)
+}
+
+/// A puzzle's species, definitions and class labels.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    pub circuit: Circuit,
+    species: HashMap<String, usize>,
+    definitions: HashMap<String, Term>,
+    stable: Wire,
+    /// What the enclosing `for`s have bound, innermost last.
+    variables: Vec<(String, usize)>,
+    operations: usize,
+}
+
+impl Scope {
+    /// `stable` builds the condition that no rule applies.
+    pub fn new(species: &[String], stable: impl FnOnce(&mut Circuit) -> Wire) -> Self {
+        let mut circuit = Circuit::default();
+        Self {
+            stable: stable(&mut circuit),
+            circuit,
+            species: species.iter().cloned().zip(0..).collect(),
+            definitions: HashMap::default(),
+            variables: Vec::new(),
+            operations: 0,
+        }
+    }
+
+    pub fn define(&mut self, name: &Token, term: Term) -> Parsed<()> {
+        let text = name.text;
+        if is_reserved(text)
+            || self.species.contains_key(text)
+            || self.definitions.contains_key(text)
+        {
+            return Err(name.mistake(format!("the name `{text}` is already taken")));
+        }
+        self.definitions.insert(text.to_owned(), term);
+        Ok(())
+    }
+
+    pub fn condition(&mut self, syntax: &Syntax) -> Parsed<Term> {
+        let term = self.lower(syntax)?;
+        if self.circuit.is_condition(term) {
+            return Ok(term);
+        }
+        Err(Mistake::new(syntax.span.clone(), "expected a condition, but this is a number"))
+    }
+
+    pub fn lower(&mut self, syntax: &Syntax) -> Parsed<Term> {
+        self.spend(1, syntax)?;
+        Ok(match &syntax.form {
+            Form::Number(value) => self.circuit.constant(*value).into(),
+            Form::Name(name) => self.name(name)?,
+            Form::Negate(operand) => {
+                let operand = self.lower(operand)?;
+                self.negative(operand)
+            }
+            Form::Not(operand) => self.condition(operand)?.negated(),
+            Form::Chain(first, rest) => self.chain(first, rest)?,
+            Form::If(parts) => {
+                let condition = self.condition(&parts[0])?;
+                let (then, otherwise) = (self.lower(&parts[1])?, self.lower(&parts[2])?);
+                self.circuit.choose(condition, then, otherwise)
+            }
+            Form::Call(function, arguments) => self.call(function, arguments)?,
+            Form::Comprehension(comprehension) => self.comprehension(comprehension)?,
+        })
+    }
+
+    fn spend(&mut self, operations: usize, on: &Syntax) -> Parsed<()> {
+        self.operations = self.operations.saturating_add(operations);
+        if self.operations <= MAX_OPERATIONS {
+            return Ok(());
+        }
+        let message = format!("written out, this is past the limit of {MAX_OPERATIONS} operations");
+        Err(Mistake::new(on.span.clone(), message))
+    }
+
+    fn negative(&mut self, term: Term) -> Term {
+        let zero = self.circuit.constant(0).into();
+        self.circuit.calculate(Arithmetic::Sub, zero, term)
+    }
+
+    fn variable(&self, name: &str) -> Option<usize> {
+        self.variables.iter().rfind(|(variable, _)| variable == name).map(|&(_, species)| species)
+    }
+
+    fn name(&mut self, name: &Token) -> Parsed<Term> {
+        let measure = Measure::NUMERIC.into_iter().find(|measure| name.is(measure.name()));
+        Ok(if let Some(species) = self.variable(name.text) {
+            self.circuit.input(Input::Count(species), None).into()
+        } else if let Some(measure) = measure {
+            let best = self.circuit.input(Input::Number(Measure::Best), None);
+            let never = !self.circuit.at_least(best, 0);
+            Term { never, ..self.circuit.input(Input::Number(measure), None).into() }
+        } else if name.is("N") {
+            self.circuit.input(Input::Population, None).into()
+        } else if name.is("never") {
+            self.circuit.never()
+        } else if name.is("stable") {
+            self.stable.into()
+        } else if name.is("true") || name.is("false") {
+            if name.is("true") { Wire::TRUE } else { Wire::FALSE }.into()
+        } else if let Some(&species) = self.species.get(name.text) {
+            self.circuit.input(Input::Count(species), None).into()
+        } else if let Some(&term) = self.definitions.get(name.text) {
+            term
+        } else {
+            let own = self.species.keys().chain(self.definitions.keys()).map(String::as_str);
+            return Err(name.mistake(unknown("name", name.text, own.chain(BUILT_IN))));
+        })
+    }
+
+    fn chain(&mut self, first: &Syntax, rest: &[(Operator, Syntax)]) -> Parsed<Term> {
+        let logical = matches!(rest[0].0, Operator::Implies | Operator::Or | Operator::And);
+        let lower = if logical { Self::condition } else { Self::lower };
+        let mut left = lower(self, first)?;
+        let compares = matches!(rest[0].0, Operator::Compare(_));
+        let mut result = if compares { Wire::TRUE.into() } else { left };
+        for (operator, operand) in rest {
+            let right = lower(self, operand)?;
+            let circuit = &mut self.circuit;
+            result = match *operator {
+                Operator::Implies => circuit.either(result.negated(), right),
+                Operator::Or => circuit.either(result, right),
+                Operator::And => circuit.both(result, right),
+                Operator::Arithmetic(operation) => circuit.calculate(operation, result, right),
+                // `a < b < c` means `a < b and b < c`.
+                Operator::Compare(comparison) => {
+                    let holds = circuit.compare(comparison, left, right);
+                    circuit.both(result, holds)
+                }
+            };
+            left = right;
+        }
+        Ok(result)
+    }
+
+    fn call(&mut self, function: &Token, arguments: &[Syntax]) -> Parsed<Term> {
+        Ok(match (function.text, arguments) {
+            ("abs", [argument]) => {
+                let term = self.lower(argument)?;
+                let elements = vec![term.into(), self.negative(term).into()];
+                self.circuit.extreme(Arithmetic::Max, elements)
+            }
+            ("wins", [species]) => self.member(Measure::Winners, species)?,
+            ("can_survive", [species]) => self.member(Measure::CanSurvive, species)?,
+            ("smallest", [place]) => self.in_order(Arithmetic::Min, Arithmetic::Max, place)?,
+            ("largest", [place]) => self.in_order(Arithmetic::Max, Arithmetic::Min, place)?,
+            ("abs" | "wins" | "can_survive" | "smallest" | "largest", _) => {
+                return Err(function.mistake(format!("`{}` takes one argument", function.text)));
+            }
+            _ => {
+                let elements = arguments.iter().map(|each| self.element(function, each, None));
+                let elements = elements.try_collect()?;
+                self.fold(function, elements)?
+            }
+        })
+    }
+
+    fn member(&mut self, set: Measure, species: &Syntax) -> Parsed<Term> {
+        let Form::Name(name) = &species.form else {
+            return Err(Mistake::new(species.span.clone(), "expected the name of a species"));
+        };
+        let species = (self.variable(name.text).or(self.species.get(name.text).copied()))
+            .ok_or_else(|| name.mistake(unknown("species", name.text, self.species.keys())))?;
+        let member = self.circuit.input(Input::Member(set, species), None);
+        Ok((!self.circuit.is_zero(member)).into())
+    }
+
+    /// The count at a given place, by as many passes of a bubble sort.
+    fn in_order(&mut self, first: Arithmetic, last: Arithmetic, place: &Syntax) -> Parsed<Term> {
+        let species = self.species.len();
+        let number = self.lower(place)?;
+        let constant =
+            self.circuit.value_of(number.value).filter(|_| number == number.value.into());
+        let Some(passes) = constant.filter(|place| (1..=species as i64).contains(place)) else {
+            let message = format!("expected a constant from 1 to {species}");
+            return Err(Mistake::new(place.span.clone(), message));
+        };
+        self.spend(passes as usize * species, place)?;
+        let circuit = &mut self.circuit;
+        let mut counts = (0..species).map(|s| circuit.input(Input::Count(s), None)).collect_vec();
+        for pass in 0..passes as usize {
+            for other in pass + 1..species {
+                let (a, b) = (counts[pass], counts[other]);
+                counts[pass] = circuit.arithmetic(first, a, b);
+                counts[other] = circuit.arithmetic(last, a, b);
+            }
+        }
+        Ok(counts[passes as usize - 1].into())
+    }
+
+    fn comprehension(&mut self, comprehension: &Comprehension) -> Parsed<Term> {
+        let Comprehension { function, body, variables, filter } = comprehension;
+        let species = self.species.len();
+        let choices = (0..variables.len()).map(|taken| species.saturating_sub(taken));
+        self.spend(choices.fold(1, usize::saturating_mul), body)?;
+        let outer = self.variables.len();
+        self.variables.extend(variables.iter().map(|variable| (variable.text.to_owned(), 0)));
+        // Lowered once in any case, so that mistakes show even where there is nothing to choose.
+        self.element(function, body, filter.as_ref())?;
+        let mut elements = Vec::new();
+        for choice in (0..species).permutations(variables.len()) {
+            for (variable, chosen) in self.variables[outer..].iter_mut().zip(choice) {
+                variable.1 = chosen;
+            }
+            elements.push(self.element(function, body, filter.as_ref())?);
+        }
+        self.variables.truncate(outer);
+        self.fold(function, elements)
+    }
+
+    fn element(
+        &mut self,
+        function: &Token,
+        body: &Syntax,
+        filter: Option<&Syntax>,
+    ) -> Parsed<Element> {
+        let logical = matches!(function.text, "any" | "all");
+        Ok(Element {
+            term: if logical { self.condition(body)? } else { self.lower(body)? },
+            filter: filter.map_or(Ok(Wire::TRUE.into()), |filter| self.condition(filter))?,
+        })
+    }
+
+    fn fold(&mut self, function: &Token, elements: Vec<Element>) -> Parsed<Term> {
+        let circuit = &mut self.circuit;
+        Ok(match function.text {
+            "min" => circuit.extreme(Arithmetic::Min, elements),
+            "max" => circuit.extreme(Arithmetic::Max, elements),
+            "sum" => circuit.total(elements),
+            "any" => circuit.exists(elements),
+            "all" => {
+                let failing =
+                    |element: Element| Element { term: element.term.negated(), ..element };
+                circuit.exists(elements.into_iter().map(failing)).negated()
+            }
+            name if FUNCTIONS.contains(&name) => {
+                return Err(function.mistake(format!("`{name}` does not take a `for`")));
+            }
+            name => return Err(function.mistake(unknown("function", name, FUNCTIONS))),
+        })
+    }
+}

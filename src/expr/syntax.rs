@@ -1,0 +1,208 @@
+//! The grammar of expressions: tokens in, a tree out.
+
+use super::circuit::Arithmetic;
+use super::tokens::{Kind, Parsed, Span, Token, Tokens};
+
+/// How deep brackets, `if`, `not` and `=>` may nest. It keeps the recursion within any stack.
+pub const MAX_NESTING: usize = 100;
+
+#[derive(Clone, Debug)]
+pub struct Syntax<'a> {
+    pub span: Span,
+    pub form: Form<'a>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Form<'a> {
+    Number(i64),
+    Name(Token<'a>),
+    Negate(Box<Syntax<'a>>),
+    Not(Box<Syntax<'a>>),
+    /// Operators of one precedence, kept flat so that a long sum is not a deep tree.
+    Chain(Box<Syntax<'a>>, Vec<(Operator, Syntax<'a>)>),
+    If(Box<[Syntax<'a>; 3]>),
+    Call(Token<'a>, Vec<Syntax<'a>>),
+    Comprehension(Box<Comprehension<'a>>),
+}
+
+/// `function(body for variables in species if filter)`
+#[derive(Clone, Debug)]
+pub struct Comprehension<'a> {
+    pub function: Token<'a>,
+    pub body: Syntax<'a>,
+    pub variables: Vec<Token<'a>>,
+    pub filter: Option<Syntax<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Implies,
+    Or,
+    And,
+    Compare(Comparison),
+    Arithmetic(Arithmetic),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+/// The binary operators, from the loosest to the tightest.
+const PRECEDENCE: [&[(&str, Operator)]; 5] = [
+    &[("or", Operator::Or)],
+    &[("and", Operator::And)],
+    &[
+        ("==", Operator::Compare(Comparison::Equal)),
+        ("!=", Operator::Compare(Comparison::Unequal)),
+        ("<", Operator::Compare(Comparison::Less)),
+        ("<=", Operator::Compare(Comparison::AtMost)),
+        (">", Operator::Compare(Comparison::Greater)),
+        (">=", Operator::Compare(Comparison::AtLeast)),
+    ],
+    &[("+", Operator::Arithmetic(Arithmetic::Add)), ("-", Operator::Arithmetic(Arithmetic::Sub))],
+    &[
+        ("*", Operator::Arithmetic(Arithmetic::Mul)),
+        ("/", Operator::Arithmetic(Arithmetic::Div)),
+        ("%", Operator::Arithmetic(Arithmetic::Rem)),
+    ],
+];
+/// `not` binds just more loosely than this level of [`PRECEDENCE`].
+const COMPARISONS: usize = 2;
+
+/// Words of the grammar, which cannot start an operand.
+pub const KEYWORDS: [&str; 8] = ["and", "or", "not", "if", "then", "else", "for", "in"];
+
+pub fn parse<'a>(tokens: &mut Tokens<'a>) -> Parsed<Syntax<'a>> {
+    Parser { tokens, nesting: 0 }.expression()
+}
+
+/// The `a, b in` that follows a `for`.
+pub fn variables<'a>(tokens: &mut Tokens<'a>) -> Parsed<Vec<Token<'a>>> {
+    const MAX_VARIABLES: usize = 64;
+    let mut variables: Vec<Token> = Vec::new();
+    while variables.is_empty() || tokens.eat(",") {
+        let variable = tokens.name("a name to run over the species")?;
+        if variables.iter().any(|earlier| earlier.text == variable.text) {
+            return Err(variable.mistake(format!("`{}` is named twice", variable.text)));
+        }
+        if variables.len() == MAX_VARIABLES {
+            return Err(variable.mistake(format!("the limit is {MAX_VARIABLES} names in a `for`")));
+        }
+        variables.push(variable);
+    }
+    tokens.expect("in")?;
+    Ok(variables)
+}
+
+struct Parser<'t, 'a> {
+    tokens: &'t mut Tokens<'a>,
+    nesting: usize,
+}
+
+impl<'a> Parser<'_, 'a> {
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        if self.nesting > MAX_NESTING {
+            let message = format!("this is nested deeper than the limit of {MAX_NESTING}");
+            return Err(self.tokens.peek().mistake(message));
+        }
+        self.nesting += 1;
+        let parsed = parse(self);
+        self.nesting -= 1;
+        parsed
+    }
+
+    fn finish(&self, start: usize, form: Form<'a>) -> Syntax<'a> {
+        Syntax { span: self.tokens.span_from(start), form }
+    }
+
+    fn expression(&mut self) -> Parsed<Syntax<'a>> {
+        self.nested(|parser| {
+            let start = parser.tokens.peek().span.start;
+            let premise = parser.chain(0)?;
+            if !parser.tokens.eat("=>") {
+                return Ok(premise);
+            }
+            let rest = vec![(Operator::Implies, parser.expression()?)];
+            Ok(parser.finish(start, Form::Chain(premise.into(), rest)))
+        })
+    }
+
+    fn chain(&mut self, level: usize) -> Parsed<Syntax<'a>> {
+        let start = self.tokens.peek().span.start;
+        let Some(operators) = PRECEDENCE.get(level) else { return self.operand() };
+        if level == COMPARISONS && self.tokens.eat("not") {
+            let operand = self.nested(|parser| parser.chain(level))?;
+            return Ok(self.finish(start, Form::Not(operand.into())));
+        }
+        let first = self.chain(level + 1)?;
+        let mut rest = Vec::new();
+        while let Some(&(_, operator)) = operators.iter().find(|(text, _)| self.tokens.eat(text)) {
+            rest.push((operator, self.chain(level + 1)?));
+        }
+        Ok(if rest.is_empty() {
+            first
+        } else {
+            self.finish(start, Form::Chain(first.into(), rest))
+        })
+    }
+
+    fn operand(&mut self) -> Parsed<Syntax<'a>> {
+        let token = self.tokens.peek().clone();
+        let start = token.span.start;
+        let form = if self.tokens.eat("-") {
+            Form::Negate(self.nested(Self::operand)?.into())
+        } else if self.tokens.eat("(") {
+            let inner = self.expression()?;
+            self.tokens.expect(")")?;
+            return Ok(inner);
+        } else if self.tokens.eat("if") {
+            let condition = self.expression()?;
+            self.tokens.expect("then")?;
+            let then = self.expression()?;
+            self.tokens.expect("else")?;
+            Form::If([condition, then, self.expression()?].into())
+        } else if token.kind == Kind::Number {
+            self.number()?
+        } else if token.is_name() && !KEYWORDS.iter().any(|word| token.is(word)) {
+            self.tokens.advance();
+            if self.tokens.eat("(") { self.call(token)? } else { Form::Name(token) }
+        } else {
+            return Err(self.tokens.expected("a number, a name or `(`"));
+        };
+        Ok(self.finish(start, form))
+    }
+
+    fn number(&mut self) -> Parsed<Form<'a>> {
+        let token = self.tokens.advance();
+        let next = self.tokens.peek();
+        if next.is_name() && next.span.start == token.span.end {
+            return Err(next.mistake("expected `*` between a number and a name"));
+        }
+        let number = token.text.parse();
+        number.map(Form::Number).map_err(|_| token.mistake("expected a whole number below 2^63"))
+    }
+
+    fn call(&mut self, function: Token<'a>) -> Parsed<Form<'a>> {
+        let first = self.expression()?;
+        let form = if self.tokens.eat("for") {
+            let variables = variables(self.tokens)?;
+            self.tokens.expect("species")?;
+            let filter = if self.tokens.eat("if") { Some(self.expression()?) } else { None };
+            Form::Comprehension(Comprehension { function, body: first, variables, filter }.into())
+        } else {
+            let mut arguments = vec![first];
+            while self.tokens.eat(",") {
+                arguments.push(self.expression()?);
+            }
+            Form::Call(function, arguments)
+        };
+        self.tokens.expect(")")?;
+        Ok(form)
+    }
+}

@@ -1,0 +1,252 @@
+//! The class of a forest: the label that the file declares, or else the values of the invariants.
+
+use std::fmt::Display;
+use std::ops::Range;
+
+use itertools::Itertools;
+use num_traits::Zero;
+
+use super::{Invariant, Puzzle, Rule};
+use crate::error::{Mistake, Result};
+use crate::expr::syntax::{Comparison, Syntax};
+use crate::expr::tokens::{Parsed, Token};
+use crate::expr::{Arithmetic, Bind, Circuit, Expression, Scope, Term, Value, Wire};
+use crate::forest::Forest;
+use crate::measures::Fate;
+
+/// The class of a forest that meets no declared condition.
+const OTHER: &str = "other";
+
+/// Classes that a file declares. A forest is in the first one whose condition it meets.
+#[derive(Clone, Debug)]
+pub struct Declared {
+    labels: Vec<String>,
+    /// For each label but `other`, whether a forest has it.
+    members: Vec<Expression>,
+    /// The place of a forest's label.
+    number: Expression,
+}
+
+impl Declared {
+    /// The name of the claim that no move changes the class.
+    pub const INVARIANCE: &str = "class_invariance";
+    const MAX: usize = 1_000;
+
+    /// Lowers one `class` line, and makes its label a name for the forests that have it.
+    pub(super) fn add(
+        classes: &mut Vec<(String, Term)>,
+        scope: &mut Scope,
+        label: &Token,
+        syntax: &Syntax,
+    ) -> Parsed<()> {
+        if label.text == OTHER {
+            return Err(label.mistake("`other` is the class of forests that meet no condition"));
+        }
+        if classes.len() == Self::MAX {
+            return Err(label.mistake(format!("the limit is {} declared classes", Self::MAX)));
+        }
+        let condition = scope.condition(syntax)?;
+        let circuit = &mut scope.circuit;
+        if circuit.inputs_of(&condition.wires()).any(|input| input.measure().is_some()) {
+            let message = "a class depends on the counts alone, and not on a measure";
+            return Err(Mistake::new(syntax.span.clone(), message));
+        }
+        let earlier = circuit.exists(classes.iter().map(|&(_, member)| member.into()));
+        let member = circuit.both(earlier.negated(), condition);
+        classes.push((label.text.to_owned(), member));
+        scope.define(label, member)
+    }
+
+    pub(super) fn new(classes: &[(String, Term)], circuit: &mut Circuit) -> Option<Self> {
+        classes.first()?;
+        let mut number = Term::from(circuit.constant(classes.len() as i64));
+        for (place, &(_, member)) in classes.iter().enumerate().rev() {
+            let place = circuit.constant(place as i64).into();
+            number = circuit.choose(member, place, number);
+        }
+        Some(Self {
+            labels: classes.iter().map(|(label, _)| label.clone()).chain([OTHER.into()]).collect(),
+            members: classes.iter().map(|(label, m)| Expression::new(label, circuit, *m)).collect(),
+            number: Expression::new("class", circuit, number),
+        })
+    }
+}
+
+/// `c0_2` for the values 0 and 2. The letter keeps spreadsheets from seeing a number or a date.
+fn derived_label(values: impl IntoIterator<Item = impl Display>) -> String {
+    match values.into_iter().join("_") {
+        values if values.is_empty() => "all".to_owned(),
+        values => format!("c{values}"),
+    }
+}
+
+impl Puzzle {
+    /// The labels that the file declares, if any.
+    pub fn class_labels(&self) -> Option<&[String]> {
+        self.declared.as_ref().map(|declared| &declared.labels[..declared.members.len()])
+    }
+
+    /// The group of the values that the invariants can take, such as `Z × Z3`; `1` if there are none.
+    pub fn class_group(&self) -> String {
+        let factors = self.invariants().iter().map(Invariant::modulus).dedup_with_count();
+        let factors = factors.map(|(times, modulus)| {
+            let factor = if modulus.is_zero() { "Z".to_owned() } else { format!("Z{modulus}") };
+            if times > 3 { format!("{factor}^{times}") } else { vec![factor; times].join(" × ") }
+        });
+        factors.pad_using(1, |_| "1".into()).join(" × ")
+    }
+
+    /// The invariants whose values make up a class label where the file declares none.
+    /// The population has a column of its own, and is left out.
+    pub fn class_invariants(&self) -> impl Iterator<Item = &Invariant> {
+        self.invariants().iter().filter(|invariant| !invariant.is_population())
+    }
+
+    /// The label of a forest's class.
+    ///
+    /// # Errors
+    /// A declared condition has no value at this forest.
+    pub fn class(&self, forest: &Forest) -> Result<String> {
+        let Some(declared) = &self.declared else {
+            return Ok(derived_label(self.class_invariants().map(|each| each.value(forest))));
+        };
+        Ok(match declared.number.evaluate(forest, &Fate::Unknown)? {
+            Value::Number(place) => declared.labels[place as usize].clone(),
+            Value::Never | Value::Truth(_) => unreachable!("the number is a choice of constants"),
+        })
+    }
+
+    /// Numbers the classes of the forests up to `max`. Where the invariants make more than `most`
+    /// classes, some are left out of the numbers, the exact ones first.
+    pub(crate) fn class_numbers(&self, max: u64, most: u64) -> ClassNumbers<'_> {
+        if let Some(declared) = &self.declared {
+            return ClassNumbers::Declared(declared);
+        }
+        let mut digits = self.class_invariants().map(|each| Digit::new(each, max)).collect_vec();
+        let mut count = 1_u64;
+        for digit in digits.iter_mut().sorted_by_key(|digit| digit.invariant.modulus().is_zero()) {
+            let with_it =
+                digit.values.as_ref().map(|values| count.saturating_mul(radix(values) as u64));
+            match with_it.filter(|&with_it| with_it <= most) {
+                Some(with_it) => count = with_it,
+                None => digit.values = None,
+            }
+        }
+        ClassNumbers::Derived(digits)
+    }
+
+    /// The condition that a move of `rule` keeps the class of the forest that `bind` supplies,
+    /// or does not apply there.
+    pub(crate) fn keeps_class(
+        &self,
+        rule: &Rule,
+        circuit: &mut Circuit,
+        mut bind: impl Bind,
+    ) -> Term {
+        let mut parts = |shifted: bool| -> Vec<Term> {
+            let mut bind = |circuit: &mut Circuit, input| {
+                let before = bind(circuit, input);
+                if shifted { rule.shift(circuit, input, before) } else { before }
+            };
+            if let Some(declared) = &self.declared {
+                return declared
+                    .members
+                    .iter()
+                    .map(|each| each.build(circuit, &mut bind))
+                    .collect();
+            }
+            let touched = self.class_invariants().filter(|each| each.is_touched_by(rule));
+            touched.filter_map(|each| each.build(circuit, &mut bind)).map(Term::from).collect()
+        };
+        let (before, after) = (parts(false), parts(true));
+        // An invariant too large for gates is checked against the rule's changes instead.
+        let mut large =
+            self.declared.is_none().then(|| self.class_invariants()).into_iter().flatten();
+        let is_kept = large.all(|each| each.is_small() || each.is_kept_by(rule));
+        let mut kept = Term::from(if is_kept { Wire::TRUE } else { Wire::FALSE });
+        for (before, after) in before.into_iter().zip(after) {
+            let same = circuit.compare(Comparison::Equal, before, after);
+            kept = circuit.both(kept, same);
+        }
+        let applies = rule.guard(circuit, bind);
+        circuit.either((!applies).into(), kept)
+    }
+}
+
+/// The classes as numbers from zero, so that blocks of forests can be classed in gates.
+pub enum ClassNumbers<'p> {
+    Declared(&'p Declared),
+    Derived(Vec<Digit<'p>>),
+}
+
+/// One invariant, as a digit of a class's number.
+pub struct Digit<'p> {
+    invariant: &'p Invariant,
+    /// Nothing if the invariant is left out.
+    values: Option<Range<i64>>,
+}
+
+fn radix(values: &Range<i64>) -> i64 {
+    values.end - values.start
+}
+
+impl<'p> Digit<'p> {
+    fn new(invariant: &'p Invariant, max: u64) -> Self {
+        let values = invariant.small().map(|(weights, modulus)| {
+            let weights = || weights.iter().map(|&(_, weight)| weight * max as i64);
+            let exact = weights().fold(0, i64::min)..weights().fold(0, i64::max) + 1;
+            if modulus == 0 { exact } else { 0..modulus }
+        });
+        Self { invariant, values }
+    }
+}
+
+impl ClassNumbers<'_> {
+    /// Every number is below this.
+    pub fn count(&self) -> u64 {
+        match self {
+            Self::Declared(declared) => declared.labels.len() as u64,
+            Self::Derived(digits) => {
+                digits.iter().flat_map(|d| &d.values).map(radix).product::<i64>() as u64
+            }
+        }
+    }
+
+    /// Whether some numbers stand for several classes.
+    pub fn is_merged(&self) -> bool {
+        matches!(self, Self::Derived(digits) if digits.iter().any(|digit| digit.values.is_none()))
+    }
+
+    /// An invariant that is left out shows as `*`.
+    pub fn label(&self, number: u64) -> String {
+        let digits = match self {
+            Self::Declared(declared) => return declared.labels[number as usize].clone(),
+            Self::Derived(digits) => digits,
+        };
+        let mut rest = number as i64;
+        let values = digits.iter().rev().map(|digit| {
+            let Some(values) = &digit.values else { return "*".to_owned() };
+            let value = rest % radix(values) + values.start;
+            rest /= radix(values);
+            value.to_string()
+        });
+        derived_label(values.collect_vec().into_iter().rev())
+    }
+
+    /// The number of the class of the forest that `bind` supplies.
+    pub fn number(&self, circuit: &mut Circuit, mut bind: impl Bind) -> Term {
+        let digits = match self {
+            Self::Declared(declared) => return declared.number.build(circuit, bind),
+            Self::Derived(digits) => digits,
+        };
+        let mut number = circuit.constant(0);
+        for Digit { invariant, values } in digits {
+            let Some(values) = values else { continue };
+            let Some(value) = invariant.build(circuit, &mut bind) else { continue };
+            let high = circuit.with_constant(Arithmetic::Mul, number, radix(values));
+            let low = circuit.with_constant(Arithmetic::Sub, value, values.start);
+            number = circuit.arithmetic(Arithmetic::Add, high, low);
+        }
+        number.into()
+    }
+}

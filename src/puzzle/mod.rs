@@ -1,0 +1,299 @@
+//! A puzzle: species and rules, with class labels, definitions and claims.
+
+mod builtin;
+mod classes;
+mod invariants;
+pub(crate) mod lattice;
+mod pnml;
+mod rule;
+mod rules_file;
+mod smith;
+mod stable;
+mod statement;
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use itertools::Itertools;
+
+pub use builtin::{BUILTINS, Builtin};
+pub(crate) use classes::{ClassNumbers, Declared};
+pub use invariants::Invariant;
+pub use rule::Rule;
+pub use stable::{StableFamilies, StableFamily};
+
+use crate::error::{Error, Result, unknown};
+use crate::expr::tokens::{self, Parsed, Tokens};
+use crate::expr::{self, Claim, Expression, Scope, syntax};
+use crate::forest::Forest;
+use crate::text;
+use lattice::Lattice;
+
+/// Table columns that a species cannot be named after.
+const COLUMNS: [&str; 5] = ["population", "class", "fate", "winners", "can_survive"];
+
+/// Species and rules, and optionally class labels, definitions and claims.
+///
+/// ```
+/// use magic_forest::Puzzle;
+///
+/// let puzzle = Puzzle::parse("duel", "species a b \n a + b -> a \n claim rests: best <= N")?;
+/// assert_eq!(puzzle.species(), ["a", "b"]);
+/// assert_eq!(puzzle.rules()[0].name(), "r1");
+/// # Ok::<(), magic_forest::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Puzzle {
+    name: String,
+    source: String,
+    /// The options that pick this puzzle on a command line.
+    options: Vec<String>,
+    species: Vec<String>,
+    rules: Vec<Rule>,
+    scope: Scope,
+    declared: Option<Declared>,
+    claims: Vec<Claim>,
+    start: Option<Forest>,
+    lattice: OnceLock<Lattice>,
+    invariants: OnceLock<Vec<Invariant>>,
+}
+
+/// What a puzzle's rules do to the population.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Trend {
+    /// Every rule lowers it, so there are no cycles. A puzzle with no rules is here too.
+    Falls,
+    /// Every rule keeps it.
+    Stays,
+    /// Some rules lower it and the others keep it.
+    FallsOrStays,
+    /// Some rule raises it.
+    MayRise,
+}
+
+impl Puzzle {
+    /// The most species in a puzzle.
+    pub const MAX_SPECIES: usize = 5_000;
+    /// The most rules in a puzzle, with its families written out.
+    pub const MAX_RULES: usize = 50_000;
+    /// The largest puzzle file, in bytes.
+    pub const MAX_FILE_SIZE: u64 = 32 << 20;
+
+    fn new(name: &str, source: &str, species: Vec<String>, rules: Vec<Rule>) -> Self {
+        let scope = Scope::new(&species, |circuit| {
+            let guards =
+                rules.iter().map(|rule| rule.guard(circuit, |c, count| c.input(count, None)));
+            let guards = guards.collect_vec();
+            !circuit.any(guards)
+        });
+        Self {
+            name: name.to_owned(),
+            source: source.to_owned(),
+            options: Vec::new(),
+            species,
+            rules,
+            scope,
+            declared: None,
+            claims: Vec::new(),
+            start: None,
+            lattice: OnceLock::new(),
+            invariants: OnceLock::new(),
+        }
+    }
+
+    /// Reads the text of a `.rules` file, or of a PNML file.
+    ///
+    /// # Errors
+    /// The text is malformed, or past a limit.
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        Self::read(name, name, text, None)
+    }
+
+    /// A built-in puzzle by its name, or else the `.rules` or PNML file at that path.
+    ///
+    /// # Errors
+    /// There is no such puzzle, or it is malformed.
+    pub fn load(name_or_path: impl AsRef<Path>) -> Result<Self> {
+        Self::load_family(name_or_path, None)
+    }
+
+    /// As [`Self::load`], with the number of species for a file that has a range such as `x1..x4`.
+    ///
+    /// # Errors
+    /// As [`Self::load`], or a number is given and the file has no range.
+    pub fn load_family(name_or_path: impl AsRef<Path>, species: Option<usize>) -> Result<Self> {
+        let path = name_or_path.as_ref();
+        let origin = path.to_string_lossy();
+        if let Some(builtin) = BUILTINS.iter().find(|builtin| builtin.name == origin) {
+            return Self::read(builtin.name, builtin.name, builtin.text, species);
+        }
+        if !path.exists() && !origin.contains(['.', '/', '\\']) {
+            let unknown = unknown("puzzle", &origin, BUILTINS.iter().map(|builtin| builtin.name));
+            return Err(Error::Input(format!("{unknown} (it is no built-in and no file)")));
+        }
+        let text = text::read(path, Self::MAX_FILE_SIZE)?;
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        Self::read(&name, &origin, &text, species)
+    }
+
+    fn read(name: &str, origin: &str, text: &str, species: Option<usize>) -> Result<Self> {
+        let parsed =
+            match (text.trim_start_matches('\u{feff}').trim_start().starts_with('<'), species) {
+                (true, None) => pnml::parse(name, text),
+                (true, Some(_)) => {
+                    return Err(Error::Input(format!(
+                        "{origin}: a net's number of species is fixed"
+                    )));
+                }
+                (false, _) => rules_file::parse(name, text, species),
+            };
+        let mut puzzle = parsed.map_err(|mistake| mistake.locate(origin, text))?;
+        let file = Path::new(origin).file_name().unwrap_or_default().to_string_lossy();
+        puzzle.options = vec!["--puzzle".into(), file.into()];
+        puzzle
+            .options
+            .extend(species.into_iter().flat_map(|k| ["--species".into(), k.to_string()]));
+        Ok(puzzle)
+    }
+
+    pub(crate) fn options(&self) -> &[String] {
+        &self.options
+    }
+
+    /// The built-in's name, or the file's name without its ending.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The text that the puzzle was read from.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// The names of the species, in declared order.
+    pub fn species(&self) -> &[String] {
+        &self.species
+    }
+
+    /// The rules, with families written out.
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    /// The claims that the file makes.
+    pub fn claims(&self) -> &[Claim] {
+        &self.claims
+    }
+
+    /// A net's initial marking.
+    pub fn start(&self) -> Option<&Forest> {
+        self.start.as_ref()
+    }
+
+    /// A rule as it would be written in a file, without its name.
+    pub fn equation(&self, rule: &Rule) -> String {
+        rule.equation(&self.species)
+    }
+
+    /// The name of a species as an expression must write it.
+    pub(crate) fn spelling(&self, species: usize) -> String {
+        let name = &self.species[species];
+        if tokens::is_word(name) && !expr::is_reserved(name) {
+            name.clone()
+        } else {
+            format!("\"{name}\"")
+        }
+    }
+
+    /// A forest of this puzzle.
+    ///
+    /// # Errors
+    /// The number of counts is wrong, or they are too large.
+    pub fn forest(&self, counts: impl Into<Vec<u64>>) -> Result<Forest> {
+        let counts = counts.into();
+        let (given, wanted) = (counts.len(), self.species.len());
+        if given != wanted {
+            let names = self.species.iter().take(8).join(", ");
+            let more = if wanted > 8 { ", …" } else { "" };
+            return Err(Error::Input(format!(
+                "expected {wanted} counts, one for each species ({names}{more}), but got {given}"
+            )));
+        }
+        if let Some(species) = counts.iter().position(|&count| count > Forest::MAX_COUNT) {
+            let name = &self.species[species];
+            return Err(Error::Input(format!("the count of {name} is past the limit of 10^18")));
+        }
+        if counts.iter().map(|&count| u128::from(count)).sum::<u128>() > i64::MAX as u128 {
+            return Err(Error::Input("the population is past the limit of 2^63 - 1".into()));
+        }
+        Ok(Forest(counts))
+    }
+
+    /// Whether no rule applies.
+    pub fn is_stable(&self, forest: &Forest) -> bool {
+        !self.rules.iter().any(|rule| rule.applies(forest))
+    }
+
+    /// Reads an expression, which may use the puzzle's definitions and class labels.
+    ///
+    /// # Errors
+    /// The text is malformed.
+    pub fn expression(&self, text: &str) -> Result<Expression> {
+        self.lower(text, |syntax, scope| {
+            let term = scope.lower(syntax)?;
+            Ok(Expression::new(text, &scope.circuit, term))
+        })
+    }
+
+    /// Reads a condition as a claim, named `claim`.
+    ///
+    /// # Errors
+    /// The text is malformed, or is a number and no condition.
+    pub fn claim(&self, text: &str) -> Result<Claim> {
+        self.lower(text, |syntax, scope| Claim::new("claim", text, syntax, scope))
+    }
+
+    fn lower<T>(
+        &self,
+        text: &str,
+        lower: impl FnOnce(&syntax::Syntax, &mut Scope) -> Parsed<T>,
+    ) -> Result<T> {
+        let parsed = Tokens::new(text).and_then(|mut tokens| {
+            let syntax = syntax::parse(&mut tokens)?;
+            tokens.end()?;
+            if !tokens.is_finished() {
+                return Err(tokens.expected("one expression"));
+            }
+            lower(&syntax, &mut self.scope.clone())
+        });
+        parsed.map_err(|mistake| mistake.locate("expression", text))
+    }
+
+    pub(crate) fn trend(&self) -> Trend {
+        match self.rules.iter().map(|rule| rule.growth().signum()).minmax().into_option() {
+            None | Some((_, -1)) => Trend::Falls,
+            Some((0, 0)) => Trend::Stays,
+            Some((_, 0)) => Trend::FallsOrStays,
+            Some(_) => Trend::MayRise,
+        }
+    }
+
+    /// What each move takes off the population, if that is the same for all rules and above zero.
+    pub(crate) fn equal_drop(&self) -> Option<u64> {
+        let growth = self.rules.iter().map(Rule::growth).all_equal_value().ok()?;
+        (growth < 0).then_some(growth.unsigned_abs())
+    }
+
+    /// All whole combinations of the rules' changes.
+    pub(crate) fn lattice(&self) -> &Lattice {
+        self.lattice.get_or_init(|| Lattice::spanned_by(self.rules.iter().map(lattice::change_of)))
+    }
+
+    /// A basis of the linear invariants: the exact ones, then the modular ones.
+    ///
+    /// It depends on the rules' changes alone, and not on their order. If the population is
+    /// conserved, it comes first.
+    pub fn invariants(&self) -> &[Invariant] {
+        self.invariants.get_or_init(|| invariants::derive(self))
+    }
+}
