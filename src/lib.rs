@@ -1,15 +1,23 @@
 //! x
 mod error;
+mod explore;
 mod expr;
 mod forest;
 mod lanes;
 mod measures;
 mod puzzle;
+mod settings;
+mod space;
 mod text;
 
 pub use error::{Error, Fault, Malformed, Result};
+pub use explore::{
+    Approach, Component, Count, Counts, Graph, Odds, Probability, Search, Solution, Strategy,
+    Sweep, Totals, fates,
+};
 pub use expr::{Claim, Expression, Value};
 pub use forest::Forest;
 pub use measures::{Fate, Measure, Measures};
 pub use puzzle::{BUILTINS, Builtin, Invariant, Puzzle, Rule, StableFamilies, StableFamily};
+pub use settings::{Progress, Settings};
 pub use text::with_commas;

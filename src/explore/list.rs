@@ -1,0 +1,81 @@
+//! The fates of a list of forests: the small ones by one sweep, the rest by a search each.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::{Search, Sweep};
+use crate::error::Result;
+use crate::forest::Forest;
+use crate::measures::{Fate, Measure};
+use crate::puzzle::{Puzzle, Trend};
+use crate::settings::Settings;
+use crate::space;
+
+/// The fate of each of `forests`, in their order.
+///
+/// # Errors
+/// A forest is not of this puzzle, a search is sure not to fit in memory, or the job was cancelled.
+pub fn fates(puzzle: &Puzzle, forests: &[Forest], settings: &Settings) -> Result<Vec<Fate>> {
+    forests.iter().try_for_each(|forest| puzzle.forest(forest.to_vec()).map(drop))?;
+    let mut fates = vec![Fate::Unknown; forests.len()];
+    let order =
+        (0..forests.len()).sorted_by_cached_key(|&at| forests[at].population()).collect_vec();
+    let populations = order.iter().map(|&at| forests[at].population()).collect_vec();
+    if let Some(sweep) = cheapest_sweep(puzzle, &populations, settings) {
+        let mut pending = order.iter().peekable();
+        sweep.run(
+            &Measure::ALL.into(),
+            |_| 0.0,
+            |layer| {
+                let is_here = |at: &&usize| forests[**at].population() == layer.population as u64;
+                while let Some(&at) = pending.next_if(is_here) {
+                    fates[at] = layer.fate(layer.numbering.place(&forests[at]));
+                }
+                Ok(())
+            },
+        )?;
+    }
+    // Searches first run side by side, each in a small share of memory that does not depend on
+    // the threads. Those that need more then take turns with all of it.
+    let small = settings.memory_limit() / 64;
+    let shared =
+        Settings { memory: Some(small), progress: settings.progress.part(), ..settings.clone() };
+    fates.par_iter_mut().zip(forests).filter(|(fate, _)| **fate == Fate::Unknown).for_each(
+        |(fate, forest)| {
+            *fate = Search::new(puzzle, forest)
+                .with(&shared)
+                .solve()
+                .map_or(Fate::Unknown, |found| found.fate);
+        },
+    );
+    for (fate, forest) in fates.iter_mut().zip(forests).filter(|(fate, _)| **fate == Fate::Unknown)
+    {
+        *fate = Search::new(puzzle, forest).with(settings).solve()?.fate;
+    }
+    Ok(fates)
+}
+
+/// The sweep that leaves the least work in all, by a rough count of nanoseconds.
+fn cheapest_sweep<'p>(
+    puzzle: &'p Puzzle,
+    populations: &[u64],
+    settings: &Settings,
+) -> Option<Sweep<'p>> {
+    let species = puzzle.species().len();
+    let per_forest = if puzzle.trend() == Trend::Falls { 0.5 } else { 10.0 };
+    let search = |population: u64| {
+        let dimensions = puzzle.lattice().rank().clamp(1, species);
+        let dimensions = dimensions - usize::from(puzzle.equal_drop().is_some() && dimensions > 1);
+        2e4 + 5.0 * space::forests_up_to(dimensions, population).min(1e12)
+    };
+    let (mut saved, mut cheapest) = (0.0, (0.0, None));
+    for (count, &max) in populations.iter().dedup_with_count() {
+        saved += count as f64 * search(max);
+        let sweep = Sweep::new(puzzle, max).with(settings);
+        let cost = per_forest * sweep.forests() + 1e3 * max as f64 - saved;
+        if cost < cheapest.0 && sweep.admit(&Measure::ALL.into(), |_| 0.0).is_ok() {
+            cheapest = (cost, Some(sweep));
+        }
+    }
+    cheapest.1
+}

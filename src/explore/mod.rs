@@ -1,0 +1,11 @@
+//! The engine. It sees a puzzle's species and rules, and never its classes or claims.
+
+mod graph;
+mod list;
+mod search;
+pub(crate) mod sweep;
+
+pub use graph::{Component, Graph};
+pub use list::fates;
+pub use search::{Approach, Count, Counts, Odds, Probability, Search, Solution, Strategy};
+pub use sweep::{Sweep, Totals};

@@ -1,0 +1,147 @@
+//! Coordinates in which the forests of one BFS level lie side by side, with no holes between.
+//!
+//! A forest that is `t` moves from the start is the start, plus `t` times the first rule's change,
+//! plus a whole combination of the differences between the rules' changes. If the first change is
+//! independent of those differences, then `t` is a function of the forest. The combination is
+//! packed into a key, of which the lowest field runs along the shortest axis.
+
+use itertools::Itertools;
+use num_traits::ToPrimitive;
+
+use crate::forest::Forest;
+use crate::puzzle::lattice::{self, Lattice};
+use crate::puzzle::{Puzzle, Trend};
+
+/// Beyond this, runs are too short to pay and the fields of a key too narrow.
+const MAX_AXES: usize = 8;
+/// Keeps all arithmetic on counts within 32 bits.
+pub const MAX_POPULATION: u64 = 1 << 30;
+const MAX_ENTRY: i64 = 1 << 20;
+
+pub struct Frame {
+    start: Vec<i64>,
+    /// The first rule's change.
+    drift: Vec<i64>,
+    /// What each coordinate adds to each count. Runs lie along the first.
+    pub axes: Vec<Vec<i64>>,
+    /// What each rule adds to each coordinate.
+    pub moves: Vec<Vec<i64>>,
+    /// The width of each field of a key.
+    pub bits: u32,
+}
+
+impl Frame {
+    /// Nothing unless the search is finite, and all ways to a forest have the same length.
+    pub fn new(puzzle: &Puzzle, start: &Forest) -> Option<Self> {
+        if puzzle.trend() == Trend::MayRise || start.population() > MAX_POPULATION {
+            return None;
+        }
+        let first = puzzle.rules().first()?;
+        let mut differences = Lattice::default();
+        for rule in puzzle.rules() {
+            let mut difference = lattice::change_of(rule);
+            lattice::add_multiple(&mut difference, &(-1).into(), &lattice::change_of(first));
+            if differences.insert(difference) && differences.rank() > MAX_AXES {
+                return None;
+            }
+        }
+        if !differences.clone().insert(lattice::change_of(first)) {
+            return None;
+        }
+        let small = |entry: i64| (entry.abs() < MAX_ENTRY).then_some(entry);
+        let dense = |row: &lattice::Vector| {
+            (0..start.len())
+                .map(|s| row.get(&s).map_or(Some(0), |entry| small(entry.to_i64()?)))
+                .collect()
+        };
+        let mut axes: Vec<Vec<i64>> =
+            differences.rows().map(|(_, row)| dense(row)).collect::<Option<_>>()?;
+        let coordinates = |rule: &crate::puzzle::Rule| {
+            let mut found = Vec::new();
+            for ((pivot, _), axis) in differences.rows().zip(&axes) {
+                let covered: i64 =
+                    found.iter().zip(&axes).map(|(times, axis)| times * axis[pivot]).sum();
+                found.push(small(
+                    (rule.change(pivot) - first.change(pivot) - covered) / axis[pivot],
+                )?);
+            }
+            found.resize(axes.len().max(1), 0);
+            Some(found)
+        };
+        let moves = puzzle.rules().iter().map(coordinates).collect::<Option<_>>()?;
+        axes.resize(axes.len().max(1), vec![0; start.len()]);
+        let mut frame = Self {
+            start: start.iter().map(|&count| count as i64).collect(),
+            drift: (0..start.len()).map(|species| first.change(species)).collect(),
+            bits: (62 / axes.len() as u32).min(31),
+            axes,
+            moves,
+        };
+        frame.shorten_axes();
+        Some(frame)
+    }
+
+    /// Takes multiples of each axis off the others while that helps, and puts the shortest first.
+    fn shorten_axes(&mut self) {
+        let dot = |a: &[i64], b: &[i64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<i64>();
+        let pairs = || (0..self.axes.len()).permutations(2);
+        let pairs = pairs().collect_vec();
+        while let Some((long, short, times)) = pairs.iter().find_map(|pair| {
+            let (long, short) = (&self.axes[pair[0]], &self.axes[pair[1]]);
+            let (overlap, length) = (dot(long, short), dot(short, short));
+            let times = (2 * overlap + length).div_euclid(2 * length);
+            (2 * overlap.abs() > length).then_some((pair[0], pair[1], times))
+        }) {
+            let shorter = self.axes[long].iter().zip(&self.axes[short]).map(|(a, b)| a - times * b);
+            self.axes[long] = shorter.collect();
+            self.moves.iter_mut().for_each(|each| each[short] += times * each[long]);
+        }
+        let shortest = self.axes.iter().position_min_by_key(|axis| dot(axis, axis)).unwrap_or(0);
+        self.axes.swap(0, shortest);
+        self.moves.iter_mut().for_each(|each| each.swap(0, shortest));
+    }
+
+    /// A field holds its coordinate plus this.
+    fn bias(&self) -> i64 {
+        1 << (self.bits - 1)
+    }
+
+    /// The deepest level at which every coordinate is sure to fit its field, with one to spare.
+    pub fn deepest(&self) -> u64 {
+        let fastest = self.moves.iter().flatten().map(|step| step.abs()).fold(1, i64::max);
+        ((self.bias() - 2) / fastest) as u64
+    }
+
+    /// What these coordinates add to a key.
+    pub fn pack(&self, coordinates: impl IntoIterator<Item = i64>) -> u64 {
+        let fields = (0..).zip(coordinates).map(|(at, value)| (value << (at * self.bits)) as u64);
+        fields.fold(0, u64::wrapping_add)
+    }
+
+    /// The key of the start.
+    pub fn origin(&self) -> u64 {
+        self.pack(self.axes.iter().map(|_| self.bias()))
+    }
+
+    #[inline(always)]
+    pub fn coordinate(&self, key: u64, axis: usize) -> i64 {
+        (key >> (axis as u32 * self.bits) & ((1 << self.bits) - 1)) as i64 - self.bias()
+    }
+
+    /// A count at the level's origin.
+    pub fn base(&self, level: u64, species: usize) -> i64 {
+        self.start[species] + level as i64 * self.drift[species]
+    }
+
+    pub fn count(&self, level: u64, key: u64, species: usize) -> i64 {
+        let along =
+            self.axes.iter().enumerate().map(|(at, axis)| self.coordinate(key, at) * axis[species]);
+        self.base(level, species) + along.sum::<i64>()
+    }
+
+    pub fn forest(&self, level: u64, key: u64) -> Forest {
+        Forest(
+            (0..self.start.len()).map(|species| self.count(level, key, species) as u64).collect(),
+        )
+    }
+}

@@ -1,0 +1,87 @@
+//! The condition that a search is to stop at, tried on blocks of forests.
+
+use itertools::Itertools;
+
+use super::{MAX_COUNT, Search};
+use crate::error::Result;
+use crate::expr::{BLOCK, Bounds, Circuit, Expression, Input, Inputs, Machine, Program};
+use crate::forest::Forest;
+use crate::measures::Fate;
+use crate::puzzle::Trend;
+use crate::space::Segments;
+
+pub struct Goal<'a> {
+    condition: &'a Expression,
+    /// True where the condition holds, or has a fault.
+    program: Program,
+}
+
+impl<'a> Goal<'a> {
+    /// `condition` mentions no measure.
+    pub fn new(search: &Search, condition: &'a Expression) -> Self {
+        let may_rise = search.puzzle.trend() == Trend::MayRise;
+        let most = if may_rise { MAX_COUNT } else { search.start.population() };
+        let bounds = Some(Bounds::new(0, most as i64));
+        let mut circuit = Circuit::default();
+        let term = condition.build(&mut circuit, |circuit, input| {
+            if input != Input::Population {
+                return circuit.input(input, bounds);
+            }
+            let counts = (0..search.start.len()).map(|s| circuit.input(Input::Count(s), bounds));
+            let counts = counts.collect_vec();
+            circuit.sum(counts)
+        });
+        let stops = circuit.any(term.faults.into_iter().chain([term.value]));
+        Self { condition, program: Program::new(&circuit, &[stops]) }
+    }
+
+    /// A watch over forests that come in segments along `direction`.
+    pub fn watch(&self, direction: &[i64]) -> Watch<'_> {
+        let (machine, block) = (Machine::new(&self.program), Segments::new(direction.to_vec()));
+        Watch { goal: self, machine, direction: direction.to_vec(), block, smallest: None }
+    }
+}
+
+pub struct Watch<'g> {
+    goal: &'g Goal<'g>,
+    machine: Machine<'g>,
+    direction: Vec<i64>,
+    block: Segments,
+    smallest: Option<Forest>,
+}
+
+impl Watch<'_> {
+    /// Adds `len` forests, of which the first has the count `first(s)` of the species `s`.
+    pub fn push(&mut self, len: usize, first: impl Fn(usize) -> i64) {
+        let mut done = 0;
+        while done < len {
+            let part = (len - done).min(BLOCK - self.block.len());
+            self.block.push(part, |species| first(species) + done as i64 * self.direction[species]);
+            done += part;
+            if self.block.len() == BLOCK {
+                self.look();
+            }
+        }
+    }
+
+    fn look(&mut self) {
+        let stops =
+            |forest: &Forest| self.goal.condition.holds(forest, &Fate::Unknown).unwrap_or(true);
+        let found = match self.machine.run(&self.block) {
+            None => self.machine.matches(0).map(|place| self.block.forest(place)).min(),
+            Some(_) => {
+                (0..self.block.len()).map(|place| self.block.forest(place)).filter(stops).min()
+            }
+        };
+        self.smallest = self.smallest.take().into_iter().chain(found).min();
+        self.block.clear();
+    }
+
+    /// The smallest forest since the last call that meets the goal.
+    pub fn finish(&mut self) -> Result<Option<Forest>> {
+        self.look();
+        let Some(forest) = self.smallest.take() else { return Ok(None) };
+        // It may have been picked for a fault, which the plain evaluator puts into words.
+        self.goal.condition.holds(&forest, &Fate::Unknown).map(|_| Some(forest))
+    }
+}

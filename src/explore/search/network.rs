@@ -1,0 +1,170 @@
+//! Everything that a start can reach, with its moves, in a compact form for counting and odds.
+
+use std::ops::Range;
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
+
+use super::Search;
+use super::packing::{self, Packing};
+use super::seen::List;
+use crate::error::Result;
+use crate::forest::Forest;
+
+/// The memory for a forest beside its packing: its first move, its turn, and a number or two.
+const BYTES_PER_FOREST: usize = 64;
+const BYTES_PER_MOVE: usize = 10;
+
+/// Forests are numbered in BFS order, so the start is 0.
+pub struct Network<'s> {
+    pub search: &'s Search<'s>,
+    packing: Packing,
+    forests: List,
+    /// Where each forest's moves begin, and at the last place where they all end.
+    firsts: Vec<usize>,
+    targets: Vec<u32>,
+    rules: Vec<u16>,
+}
+
+/// The forests that have an outcome, in an order in which moves only lead forwards,
+/// except within a tangle: a stretch of two or more forests that can all reach each other.
+pub struct Order {
+    pub forests: Vec<u32>,
+    pub tangles: Vec<Range<usize>>,
+    pub settles: Vec<bool>,
+}
+
+impl<'s> Network<'s> {
+    /// Nothing if it outgrows the memory limit.
+    pub fn new(search: &'s Search) -> Result<Option<Self>> {
+        let Search { puzzle, start, settings } = search;
+        let least = (List::bytes_each(1) + BYTES_PER_FOREST + BYTES_PER_MOVE) as f64;
+        super::admit(puzzle, start, settings, "keeping every move", |forests, _| forests * least)?;
+        let network = packing::with_room(search, |packing| {
+            let each = List::bytes_each(packing.words) + BYTES_PER_FOREST;
+            let (mut forests, mut firsts) = (List::default(), vec![0]);
+            let (mut targets, mut rules) = (Vec::new(), Vec::new());
+            let (mut before, mut after) = (packing.pack(start), Vec::new());
+            forests.insert(&before);
+            settings.progress.start(None);
+            while firsts.len() <= forests.len() {
+                if firsts.len() % 1024 == 0 {
+                    settings.progress.advance(1024)?;
+                    let bytes = forests.len() * each + targets.len() * BYTES_PER_MOVE;
+                    if bytes as u64 > settings.memory_limit() || targets.len() > i32::MAX as usize {
+                        return Ok(Ok(None));
+                    }
+                }
+                before.copy_from_slice(forests.get(firsts.len() - 1, packing.words));
+                let made = packing.moves(&before, &mut after, |rule, after| {
+                    targets.push(forests.insert(after).0);
+                    rules.push(rule);
+                });
+                if let Err(outgrown) = made {
+                    return Ok(Err(outgrown));
+                }
+                firsts.push(targets.len());
+            }
+            Ok(Ok(Some(Self { search, packing: packing.clone(), forests, firsts, targets, rules })))
+        })?;
+        Ok(network.flatten())
+    }
+
+    pub fn len(&self) -> usize {
+        self.forests.len()
+    }
+
+    pub fn forest(&self, number: usize) -> Forest {
+        self.packing.forest(self.forests.get(number, self.packing.words))
+    }
+
+    pub fn count(&self, number: usize, species: usize) -> u64 {
+        self.packing.count(self.forests.get(number, self.packing.words), species)
+    }
+
+    /// The forest that each move from a forest leads to.
+    pub fn targets(&self, number: usize) -> impl Iterator<Item = usize> + Clone {
+        self.targets[self.firsts[number]..self.firsts[number + 1]].iter().map(|&to| to as usize)
+    }
+
+    /// The rule of each move from a forest.
+    pub fn rules(&self, number: usize) -> impl Iterator<Item = usize> + Clone {
+        self.rules[self.firsts[number]..self.firsts[number + 1]].iter().map(|&rule| rule.into())
+    }
+
+    pub fn is_stable(&self, number: usize) -> bool {
+        self.firsts[number] == self.firsts[number + 1]
+    }
+
+    pub fn order(&self) -> Order {
+        let onwards = |from: usize| self.targets(from).filter(move |&to| to != from);
+        // Forests are taken as the last move into them is passed, which is all that is needed
+        // without cycles. What is left over goes to petgraph.
+        let mut waiting = vec![0_u32; self.len()];
+        (0..self.len()).flat_map(onwards).for_each(|to| waiting[to] += 1);
+        let mut forests: Vec<u32> = if waiting[0] == 0 { vec![0] } else { Vec::new() };
+        let mut next = 0;
+        while let Some(&from) = forests.get(next) {
+            for to in onwards(from as usize) {
+                waiting[to] -= 1;
+                forests.extend((waiting[to] == 0).then_some(to as u32));
+            }
+            next += 1;
+        }
+        let left = (0..self.len()).filter(|&from| waiting[from] > 0);
+        let moves = left.flat_map(|from| onwards(from).map(move |to| (from as u32, to as u32)));
+        let mut graph = DiGraph::<(), ()>::from_edges(moves);
+        while forests.len() < self.len() && graph.node_count() < self.len() {
+            graph.add_node(());
+        }
+        let components =
+            kosaraju_scc(&graph).into_iter().rev().filter(|nodes| waiting[nodes[0].index()] > 0);
+        let mut groups: Vec<Range<usize>> = Vec::new();
+        for mut nodes in components {
+            nodes.sort_unstable();
+            groups.extend((nodes.len() > 1).then_some(forests.len()..forests.len() + nodes.len()));
+            forests.extend(nodes.iter().map(|node| node.index() as u32));
+        }
+        self.keep_settling(&forests, &groups)
+    }
+
+    fn keep_settling(&self, forests: &[u32], tangles: &[Range<usize>]) -> Order {
+        let mut order =
+            Order { forests: Vec::new(), tangles: Vec::new(), settles: vec![false; self.len()] };
+        let groups = groups(forests, tangles);
+        for group in groups.clone().rev() {
+            let has_outcome = |&from: &u32| {
+                self.is_stable(from as usize)
+                    || self.targets(from as usize).any(|to| order.settles[to])
+            };
+            if group.iter().any(has_outcome) {
+                group.iter().for_each(|&forest| order.settles[forest as usize] = true);
+            }
+        }
+        for group in groups.filter(|group| order.settles[group[0] as usize]) {
+            let start = order.forests.len();
+            order.tangles.extend((group.len() > 1).then_some(start..start + group.len()));
+            order.forests.extend(group);
+        }
+        order
+    }
+}
+
+impl Order {
+    /// Each tangle, and each other forest alone, in order.
+    pub fn groups(&self) -> impl Iterator<Item = &[u32]> {
+        groups(&self.forests, &self.tangles)
+    }
+}
+
+fn groups<'a>(
+    forests: &'a [u32],
+    tangles: &'a [Range<usize>],
+) -> impl DoubleEndedIterator<Item = &'a [u32]> + Clone {
+    (0..=tangles.len()).flat_map(move |at| {
+        let start = at.checked_sub(1).map_or(0, |before| tangles[before].end);
+        let tangle = tangles.get(at).cloned();
+        let end = tangle.as_ref().map_or(forests.len(), |tangle| tangle.start);
+        forests[start..end].chunks(1).chain(tangle.map(|tangle| &forests[tangle]))
+    })
+}

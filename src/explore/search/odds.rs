@@ -1,0 +1,169 @@
+//! Random play: the chance of being at each forest is passed forwards along its moves.
+
+use foldhash::HashMap;
+use num_bigint::BigInt;
+use num_rational::BigRational;
+use num_traits::{FromPrimitive, NumAssignRef, NumRef, ToPrimitive};
+
+use super::absorb::Tangle;
+use super::network::Network;
+use crate::error::Result;
+use crate::forest::Forest;
+use crate::puzzle::Rule;
+use crate::settings::Settings;
+
+/// Where random play ends.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Odds<P> {
+    /// Each outcome with its chance, in the order of forests.
+    pub outcomes: Vec<(Forest, P)>,
+    /// The chance of never settling.
+    pub never: P,
+    /// The mean population of the outcome, given that play settles; nothing if it cannot.
+    pub expected_survivors: Option<P>,
+}
+
+/// A kind of number that odds can be given in: `f64`, or [`BigRational`] for exact fractions.
+pub trait Probability: sealed::Arithmetic {}
+
+impl Probability for f64 {}
+impl Probability for BigRational {}
+
+pub(super) mod sealed {
+    use super::*;
+
+    pub trait Arithmetic: Clone + NumRef + NumAssignRef + FromPrimitive {
+        /// The chance of each of `rules` at a forest where they all apply.
+        fn chances(rules: &[&Rule], count: impl Fn(usize) -> u64, out: &mut Vec<Self>);
+
+        /// How often play is at each forest of a tangle, on average.
+        fn visits(tangle: Tangle<Self>, settings: &Settings) -> Result<Vec<Self>>;
+    }
+}
+
+/// A rule's rate times the number of ways to pick its animals.
+fn weight<P: sealed::Arithmetic>(rule: &Rule, count: &impl Fn(usize) -> u64) -> P {
+    let number = |value: u64| P::from_u64(value).unwrap_or_else(P::zero);
+    let mut weight = number(*rule.rate().numer()) / number(*rule.rate().denom());
+    for &(species, taken) in rule.takes() {
+        let there = count(species);
+        for picked in 0..taken.min(there - taken) {
+            weight *= number(there - picked);
+            weight /= number(picked + 1);
+        }
+    }
+    weight
+}
+
+/// Writes each weight's share of their sum, and gives the sum.
+fn shares<P: sealed::Arithmetic>(
+    rules: &[&Rule],
+    count: &impl Fn(usize) -> u64,
+    out: &mut Vec<P>,
+) -> P {
+    out.clear();
+    out.extend(rules.iter().map(|rule| weight::<P>(rule, count)));
+    let total = out.iter().fold(P::zero(), |total, weight| total + weight);
+    out.iter_mut().for_each(|weight| *weight /= &total);
+    total
+}
+
+impl sealed::Arithmetic for f64 {
+    fn chances(rules: &[&Rule], count: impl Fn(usize) -> u64, out: &mut Vec<Self>) {
+        if !shares(rules, &count, out).is_finite() {
+            let mut exact = Vec::<num_rational::Ratio<BigInt>>::new();
+            shares(rules, &count, &mut exact);
+            *out = exact.iter().map(|chance| chance.to_f64().unwrap_or(0.0)).collect();
+        }
+    }
+
+    fn visits(tangle: Tangle<Self>, settings: &Settings) -> Result<Vec<Self>> {
+        tangle.visits_in_floating_point(settings)
+    }
+}
+
+impl sealed::Arithmetic for BigRational {
+    fn chances(rules: &[&Rule], count: impl Fn(usize) -> u64, out: &mut Vec<Self>) {
+        shares(rules, &count, out);
+    }
+
+    fn visits(tangle: Tangle<Self>, settings: &Settings) -> Result<Vec<Self>> {
+        tangle.visits_by_elimination(settings)
+    }
+}
+
+/// Finds the chance of each move from a forest. A move that changes nothing only delays play,
+/// and is left out.
+struct Dice<'n, P> {
+    network: &'n Network<'n>,
+    rules: Vec<&'n Rule>,
+    chances: Vec<P>,
+}
+
+impl<P: Probability> Dice<'_, P> {
+    fn at(&mut self, from: usize) -> impl Iterator<Item = (usize, &P)> {
+        let network = self.network;
+        let moves =
+            network.targets(from).zip(network.rules(from)).filter(move |&(to, _)| to != from);
+        self.rules.clear();
+        self.rules.extend(moves.clone().map(|(_, rule)| &network.search.puzzle.rules()[rule]));
+        P::chances(&self.rules, |species| network.count(from, species), &mut self.chances);
+        moves.map(|(to, _)| to).zip(&self.chances)
+    }
+
+    /// `group` is in ascending order.
+    fn tangle(&mut self, group: &[u32], inflow: Vec<P>) -> Tangle<P> {
+        let places: HashMap<usize, usize> =
+            group.iter().map(|&forest| forest as usize).zip(0..).collect();
+        let mut tangle = Tangle { inflow, exits: vec![P::zero(); group.len()], moves: Vec::new() };
+        for (place, &from) in group.iter().enumerate() {
+            for (to, chance) in self.at(from as usize) {
+                match places.get(&to) {
+                    Some(&inside) => tangle.moves.push((place, inside, chance.clone())),
+                    None => tangle.exits[place] += chance,
+                }
+            }
+        }
+        tangle
+    }
+}
+
+pub fn odds<P: Probability>(network: &Network) -> Result<Odds<P>> {
+    let settings = &network.search.settings;
+    let order = network.order();
+    let mut dice = Dice { network, rules: Vec::new(), chances: Vec::new() };
+    let mut inflow = vec![P::zero(); network.len()];
+    inflow[0] = P::one();
+    let (mut outcomes, mut visits) = (Vec::new(), Vec::new());
+    for group in order.groups() {
+        if group[0] % 256 == 0 {
+            settings.progress.advance(0)?;
+        }
+        visits.extend(
+            group.iter().map(|&forest| std::mem::replace(&mut inflow[forest as usize], P::zero())),
+        );
+        if group.len() > 1 {
+            visits = P::visits(dice.tangle(group, visits), settings)?;
+        }
+        for (from, visits) in group.iter().map(|&from| from as usize).zip(visits.drain(..)) {
+            dice.at(from).for_each(|(to, chance)| inflow[to] += visits.clone() * chance);
+            if network.is_stable(from) {
+                outcomes.push((network.forest(from), visits));
+            }
+        }
+    }
+    outcomes.sort_by(|a, b| a.0.cmp(&b.0));
+    let sum =
+        |chances: &mut dyn Iterator<Item = P>| chances.fold(P::zero(), |sum, chance| sum + chance);
+    let lost = &mut inflow
+        .into_iter()
+        .zip(&order.settles)
+        .filter(|(_, settles)| !**settles)
+        .map(|(chance, _)| chance);
+    let settles = sum(&mut outcomes.iter().map(|(_, chance)| chance.clone()));
+    let survivors =
+        |(forest, chance): &(Forest, P)| Some(P::from_u64(forest.population())? * chance);
+    let survivors = sum(&mut outcomes.iter().filter_map(survivors));
+    let expected_survivors = (!settles.is_zero()).then(|| survivors / settles);
+    Ok(Odds { outcomes, never: sum(lost), expected_survivors })
+}

@@ -1,0 +1,213 @@
+//! A forest as bit fields in a few words, which is its exact identity.
+//!
+//! Above each field is a spare bit. With those set, one subtraction tests all that a rule takes
+//! from a word; with those clear, one addition makes the move and shows a count that outgrew its
+//! field. The search then starts again with wider fields.
+
+use itertools::Itertools;
+
+use super::{MAX_COUNT, Search};
+use crate::error::Result;
+use crate::forest::Forest;
+use crate::puzzle::{Puzzle, Rule, Trend};
+
+const MAX_BITS: u32 = MAX_COUNT.ilog2() + 1;
+
+/// A count outgrew the field of this species.
+pub struct Outgrown(usize);
+
+#[derive(Clone, Copy)]
+struct Field {
+    word: usize,
+    shift: u32,
+    bits: u32,
+}
+
+/// What a rule does to one word.
+#[derive(Clone, Copy)]
+struct Edit {
+    word: usize,
+    spare: u64,
+    takes: u64,
+    change: u64,
+}
+
+#[derive(Clone)]
+pub struct Packing {
+    fields: Vec<Field>,
+    pub words: usize,
+    /// The rules whose needs fit in the fields: each one's place in the puzzle, and its edits.
+    rules: Vec<(u16, Vec<Edit>)>,
+    /// The same, where a forest is one word.
+    short_rules: Vec<(u16, Edit)>,
+}
+
+/// Calls `attempt` with ever wider fields until no count outgrows them.
+/// Gives nothing if a count outgrows the widest.
+pub fn with_room<T>(
+    search: &Search,
+    mut attempt: impl FnMut(&Packing) -> Result<Result<T, Outgrown>>,
+) -> Result<Option<T>> {
+    /// After so many attempts, fields are widened together rather than one by one.
+    const PATIENCE: usize = 4;
+    let (puzzle, start) = (search.puzzle, &search.start);
+    let bits_for = |count: u64| count.clamp(1, MAX_COUNT).ilog2() + 1;
+    let enough =
+        if puzzle.trend() == Trend::MayRise { MAX_BITS } else { bits_for(start.population()) };
+    let mut widths = start.iter().map(|&count| bits_for(count)).collect_vec();
+    for &(species, count) in puzzle.rules().iter().flat_map(Rule::gives) {
+        widths[species] = widths[species].max(bits_for(count));
+    }
+    // Tokens tend to spread, so each field starts as wide as the widest if that costs no word.
+    for even in [enough, widths.iter().copied().fold(1, u32::max)] {
+        let wider = widths.iter().map(|&bits| bits.max(even)).collect_vec();
+        if lay_out(&wider).1 == lay_out(&widths).1 {
+            widths = wider;
+        }
+    }
+    for attempts in 1.. {
+        let packing = Packing::new(puzzle, &widths);
+        let Outgrown(species) = match attempt(&packing)? {
+            Ok(done) => return Ok(Some(done)),
+            Err(outgrown) => outgrown,
+        };
+        let narrow = packing.fields[species].bits;
+        if narrow == MAX_BITS {
+            break;
+        }
+        let wide = (2 * narrow).min(enough).max(narrow + 1);
+        for (other, bits) in widths.iter_mut().enumerate() {
+            if other == species || attempts > PATIENCE {
+                *bits = wide.max(*bits);
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// The fields, and how many words they take. Bits left over in a word go to its fields.
+fn lay_out(widths: &[u32]) -> (Vec<Field>, usize) {
+    let mut words: Vec<Vec<u32>> = Vec::new();
+    for &bits in widths {
+        match words
+            .last_mut()
+            .filter(|word| word.iter().map(|bits| bits + 1).sum::<u32>() + bits < 64)
+        {
+            Some(word) => word.push(bits),
+            None => words.push(vec![bits]),
+        }
+    }
+    let fields = words.iter().enumerate().flat_map(|(word, widths)| {
+        let extra = (64 - widths.iter().map(|bits| bits + 1).sum::<u32>()) / widths.len() as u32;
+        widths.iter().scan(0, move |shift, bits| {
+            let field = Field { word, shift: *shift, bits: (bits + extra).min(MAX_BITS) };
+            *shift += field.bits + 1;
+            Some(field)
+        })
+    });
+    (fields.collect(), words.len())
+}
+
+impl Packing {
+    fn new(puzzle: &Puzzle, widths: &[u32]) -> Self {
+        let (fields, words) = lay_out(widths);
+        let edits = |rule: &Rule| {
+            let touched = rule.takes().iter().chain(rule.gives()).map(|&(species, _)| species);
+            let mut edits: Vec<Edit> = Vec::new();
+            for species in touched.sorted_unstable().dedup() {
+                let Field { word, shift, bits } = fields[species];
+                if rule.taken(species) >> bits != 0 {
+                    return None;
+                }
+                let mut edit = edits.pop_if(|edit| edit.word == word).unwrap_or(Edit {
+                    word,
+                    spare: 0,
+                    takes: 0,
+                    change: 0,
+                });
+                edit.spare |= 1 << (shift + bits);
+                edit.takes |= rule.taken(species) << shift;
+                edit.change = edit.change.wrapping_add((rule.change(species) as u64) << shift);
+                edits.push(edit);
+            }
+            Some(edits)
+        };
+        let rules =
+            (0..=u16::MAX).zip(puzzle.rules()).filter_map(|(at, rule)| Some((at, edits(rule)?)));
+        let rules = rules.collect_vec();
+        let idle = Edit { word: 0, spare: 0, takes: 0, change: 0 };
+        let short_rules =
+            rules.iter().map(|(at, edits)| (*at, *edits.first().unwrap_or(&idle))).collect();
+        Self { fields, words, rules, short_rules }
+    }
+
+    pub fn pack(&self, forest: &Forest) -> Vec<u64> {
+        let mut packed = vec![0; self.words];
+        self.fields
+            .iter()
+            .zip(forest.iter())
+            .for_each(|(field, count)| packed[field.word] |= count << field.shift);
+        packed
+    }
+
+    #[inline(always)]
+    pub fn count(&self, packed: &[u64], species: usize) -> u64 {
+        let Field { word, shift, bits } = self.fields[species];
+        packed[word] >> shift & ((1 << bits) - 1)
+    }
+
+    pub fn forest(&self, packed: &[u64]) -> Forest {
+        Forest((0..self.fields.len()).map(|species| self.count(packed, species)).collect())
+    }
+
+    /// Calls `visit` with the rule and the result of each move, and gives the number of moves.
+    /// `after` is scratch space.
+    #[inline(always)]
+    pub fn moves(
+        &self,
+        packed: &[u64],
+        after: &mut Vec<u64>,
+        mut visit: impl FnMut(u16, &[u64]),
+    ) -> Result<u64, Outgrown> {
+        let applies =
+            |edit: &Edit, word: u64| ((word | edit.spare) - edit.takes) & edit.spare == edit.spare;
+        let apply = |edit: &Edit, word: u64| match word.wrapping_add(edit.change) {
+            word if word & edit.spare == 0 => Ok(word),
+            word => Err(self.outgrown(edit.word, word & edit.spare)),
+        };
+        let mut moves = 0;
+        if let &[word] = packed {
+            // The rules are tested into a mask first, since a branch on each is hard to predict.
+            for rules in self.short_rules.chunks(64) {
+                let tests = rules.iter().rev().map(|(_, edit)| u64::from(applies(edit, word)));
+                let mut mask = tests.fold(0, |mask, bit| mask << 1 | bit);
+                while mask != 0 {
+                    let (rule, edit) = &rules[mask.trailing_zeros() as usize];
+                    visit(*rule, &[apply(edit, word)?]);
+                    mask &= mask - 1;
+                    moves += 1;
+                }
+            }
+            return Ok(moves);
+        }
+        for (rule, edits) in &self.rules {
+            if edits.iter().all(|edit| applies(edit, packed[edit.word])) {
+                after.clear();
+                after.extend_from_slice(packed);
+                for edit in edits {
+                    after[edit.word] = apply(edit, packed[edit.word])?;
+                }
+                visit(*rule, after);
+                moves += 1;
+            }
+        }
+        Ok(moves)
+    }
+
+    #[cold]
+    fn outgrown(&self, word: usize, spare: u64) -> Outgrown {
+        let is_it =
+            |field: &Field| field.word == word && spare >> (field.shift + field.bits) & 1 == 1;
+        Outgrown(self.fields.iter().position(is_it).unwrap_or(0))
+    }
+}

@@ -1,0 +1,323 @@
+//! The BFS whose levels are sorted lists of runs: stretches of consecutive keys in a [`Frame`].
+//!
+//! A rule applies on one stretch of a run, found with vector arithmetic, and adds a constant to
+//! its keys. The next level is the union of those lists. One level in so many is saved, and a way
+//! back is found by running again from there, on just the runs that can still reach its end.
+
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+use itertools::{Itertools, izip};
+use rayon::prelude::*;
+
+use super::frame::{Frame, MAX_POPULATION};
+use super::goal::Goal;
+use super::{Findings, Search, Strategy};
+use crate::error::Result;
+use crate::forest::Forest;
+use crate::lanes::{Divisor, LEVEL, Lane};
+use crate::puzzle::Puzzle;
+use crate::space::gaps;
+
+/// How many runs a thread takes at a time, at least and at most.
+const PIECE: Range<usize> = 256..2048;
+/// How many levels lie between saved ones, where a level is a plane at most, and where it is more.
+const SAVE_EVERY: (u64, u64) = (64, 8);
+
+/// The memory for a box of so many forests, whose side is so long.
+pub fn bytes(forests: f64, side: f64) -> f64 {
+    forests / side * size_of::<Run>() as f64 / SAVE_EVERY.0 as f64
+}
+
+#[derive(Clone, Copy, Default)]
+struct Run {
+    start: u64,
+    end: u64,
+}
+
+/// What came of making every move from some runs.
+#[derive(Default)]
+struct Step {
+    next: Vec<Run>,
+    stable: Vec<Run>,
+    moves: u64,
+}
+
+/// Gives nothing if the search outgrows the frame.
+pub fn search(search: &Search, frame: &Frame, goal: Option<&Goal>) -> Result<Option<Findings>> {
+    let mover = Mover::new(search.puzzle, frame);
+    let save_every = if frame.axes.len() <= 2 { SAVE_EVERY.0 } else { SAVE_EVERY.1 };
+    let (limit, deepest) = (search.settings.memory_limit() as usize, frame.deepest());
+    let mut watch = goal.map(|goal| goal.watch(&frame.axes[0]));
+    let (mut findings, mut end) = (Findings::default(), None);
+    let (mut saved, mut saved_bytes) = (Vec::new(), 0);
+    let mut runs = vec![Run { start: frame.origin(), end: frame.origin() + 1 }];
+    search.settings.progress.start(None);
+    for level in 0.. {
+        let forests = runs.iter().map(|run| run.end - run.start).sum();
+        findings.totals.forests += forests;
+        search.settings.progress.advance(forests)?;
+        if level % save_every == 0 {
+            saved_bytes += size_of_val(runs.as_slice()) + 2 * size_of::<Vec<Run>>();
+            saved.push(runs.clone());
+        }
+        if let Some(watch) = &mut watch {
+            for run in &runs {
+                watch.push((run.end - run.start) as usize, |s| frame.count(level, run.start, s));
+            }
+            if let Some(forest) = watch.finish()? {
+                end = key_of(frame, level, &runs, &forest).map(|key| (level, key));
+                findings.end = Some(forest);
+                break;
+            }
+        }
+        if level >= deepest {
+            return Ok(None);
+        }
+        if saved_bytes + 4 * size_of_val(runs.as_slice()) > limit {
+            return Ok(Some(Findings { complete: false, end: None, ..findings }));
+        }
+        let step = mover.step(level, &runs);
+        findings.totals.moves += step.moves;
+        for key in step.stable.iter().filter(|_| goal.is_none()).flat_map(|run| run.start..run.end)
+        {
+            if findings.reach(frame.forest(level, key), level) {
+                end = Some((level, key));
+            }
+        }
+        runs = step.next;
+        if runs.is_empty() {
+            break;
+        }
+    }
+    findings.way = end.map(|(level, key)| mover.way_back(level, key, saved, save_every));
+    Ok(Some(findings))
+}
+
+fn key_of(frame: &Frame, level: u64, runs: &[Run], forest: &Forest) -> Option<u64> {
+    let moving = frame.axes[0].iter().position(|&step| step != 0);
+    let along = |key, s: usize| (forest[s] as i64 - frame.count(level, key, s)) / frame.axes[0][s];
+    let candidate = |run: &Run| {
+        let key =
+            run.start.wrapping_add_signed(moving.map_or(0, |species| along(run.start, species)));
+        ((run.start..run.end).contains(&key) && frame.forest(level, key) == *forest).then_some(key)
+    };
+    runs.iter().find_map(candidate)
+}
+
+struct Mover<'a> {
+    puzzle: &'a Puzzle,
+    frame: &'a Frame,
+    /// Each species and count that some rule takes, once.
+    needs: Vec<(usize, u64)>,
+    /// For each rule, its needs and what it adds to a key.
+    rules: Vec<(Vec<usize>, u64)>,
+}
+
+impl<'a> Mover<'a> {
+    fn new(puzzle: &'a Puzzle, frame: &'a Frame) -> Self {
+        let needs = puzzle.rules().iter().flat_map(|rule| rule.takes()).copied();
+        let needs = needs.sorted_unstable().dedup().collect_vec();
+        let rules = puzzle.rules().iter().zip(&frame.moves).map(|(rule, coordinates)| {
+            let own = rule.takes().iter().map(|need| needs.partition_point(|other| other < need));
+            (own.collect(), frame.pack(coordinates.iter().copied()))
+        });
+        Self { puzzle, frame, rules: rules.collect(), needs }
+    }
+
+    fn step(&self, level: u64, runs: &[Run]) -> Step {
+        let piece = runs.len().div_ceil(rayon::current_num_threads()).clamp(PIECE.start, PIECE.end);
+        let step = |runs: &[Run]| dispatch!(*LEVEL, _simd => self.step_piece(level, runs));
+        if runs.len() <= piece {
+            return step(runs);
+        }
+        let joined = runs.par_chunks(piece).map(step).reduce_with(|mut low, high| {
+            // The two overlap only near where they meet.
+            let first = high.next.first().map_or(u64::MAX, |run| run.start);
+            let tail = low.next.split_off(low.next.partition_point(|run| run.end < first));
+            unite(&tail, &high.next, &mut low.next);
+            low.stable.extend(high.stable);
+            Step { moves: low.moves + high.moves, ..low }
+        });
+        joined.unwrap_or_default()
+    }
+
+    #[inline(always)]
+    fn step_piece(&self, level: u64, runs: &[Run]) -> Step {
+        let size = runs.len();
+        let lens = runs.iter().map(|run| (run.end - run.start) as i32).collect_vec();
+        let bounds = self.bounds(level, runs);
+        let mut step = Step::default();
+        // Moves cover a run's first `covered_to` forests, and those from `covered_from` on.
+        let (mut covered_to, mut covered_from) = (vec![0; size], lens.clone());
+        let (mut from, mut to) = (vec![0; size], vec![0; size]);
+        let (mut moved, mut united) = (vec![Run::default(); size], Vec::with_capacity(size + 8));
+        for (needs, shift) in &self.rules {
+            self.clip(needs, &bounds, 0..size, &lens, &mut from, &mut to);
+            for (&from, &to, &len, head, tail) in
+                izip!(&from, &to, &lens, &mut covered_to, &mut covered_from)
+            {
+                step.moves += u64::from((to.max(from) - from).cast_unsigned());
+                *head = if from <= *head { to.max(*head) } else { *head };
+                *tail = if to == len { from.min(*tail) } else { *tail };
+            }
+            let mut kept = 0;
+            for (run, &from, &to) in izip!(runs, &from, &to) {
+                let first = run.start.wrapping_add(*shift);
+                moved[kept] = Run {
+                    start: first.wrapping_add(from as u64),
+                    end: first.wrapping_add(to as u64),
+                };
+                kept += usize::from(from < to);
+            }
+            united.clear();
+            unite(&step.next, &moved[..kept], &mut united);
+            std::mem::swap(&mut step.next, &mut united);
+        }
+        for at in (0..size).filter(|&at| covered_to[at] < covered_from[at]) {
+            let covers = self.rules.iter().map(|(needs, _)| {
+                let (mut from, mut to) = ([0], [0]);
+                self.clip(needs, &bounds, at..at + 1, &lens, &mut from, &mut to);
+                from[0] as usize..to[0].max(0) as usize
+            });
+            gaps(0..lens[at] as usize, &covers.collect_vec(), |gap| {
+                let first = runs[at].start;
+                step.stable
+                    .push(Run { start: first + gap.start as u64, end: first + gap.end as u64 });
+            });
+        }
+        step
+    }
+
+    /// For each need and run: where in the run the need starts to be met, if its species rises
+    /// along runs, and else where it stops being met.
+    #[inline(always)]
+    fn bounds(&self, level: u64, runs: &[Run]) -> Vec<i32> {
+        let (frame, size) = (self.frame, runs.len());
+        let mut coordinates = vec![0; frame.axes.len() * size];
+        for (axis, column) in coordinates.chunks_mut(size).enumerate() {
+            for (coordinate, run) in column.iter_mut().zip(runs) {
+                *coordinate = frame.coordinate(run.start, axis) as i32;
+            }
+        }
+        let mut bounds = vec![0_i32; self.needs.len() * size];
+        for (&(species, count), spare) in self.needs.iter().zip(bounds.chunks_mut(size)) {
+            // Parts of the sum may wrap, but the whole is a count less the need, which fits.
+            spare.fill((frame.base(level, species) - count.min(MAX_POPULATION + 1) as i64) as i32);
+            for (axis, column) in frame.axes.iter().zip(coordinates.chunks(size)) {
+                for (spare, coordinate) in spare.iter_mut().zip(column) {
+                    *spare = spare.wrapping_add(coordinate.wrapping_mul(axis[species] as i32));
+                }
+            }
+            let slope = frame.axes[0][species];
+            if slope.abs() > 1 {
+                let by = Divisor::new::<i32>(slope.unsigned_abs());
+                spare.iter_mut().for_each(|spare| *spare = spare.divide(by));
+            }
+            match slope.signum() {
+                1 => spare.iter_mut().for_each(|spare| *spare = -*spare),
+                -1 => spare.iter_mut().for_each(|spare| *spare += 1),
+                _ => spare
+                    .iter_mut()
+                    .for_each(|spare| *spare = if *spare < 0 { 0 } else { i32::MAX }),
+            }
+        }
+        bounds
+    }
+
+    /// The stretch of each of some runs where all of a rule's needs are met.
+    #[inline(always)]
+    fn clip(
+        &self,
+        needs: &[usize],
+        bounds: &[i32],
+        runs: Range<usize>,
+        lens: &[i32],
+        from: &mut [i32],
+        to: &mut [i32],
+    ) {
+        from.fill(0);
+        to.copy_from_slice(&lens[runs.clone()]);
+        for &need in needs {
+            let bounds = &bounds[need * lens.len()..][runs.clone()];
+            if self.frame.axes[0][self.needs[need].0] > 0 {
+                from.iter_mut().zip(bounds).for_each(|(from, &bound)| *from = bound.max(*from));
+            } else {
+                to.iter_mut().zip(bounds).for_each(|(to, &bound)| *to = bound.min(*to));
+            }
+        }
+    }
+
+    fn way_back(
+        &self,
+        mut level: u64,
+        mut key: u64,
+        mut saved: Vec<Vec<Run>>,
+        save_every: u64,
+    ) -> Strategy {
+        let (mut levels, mut last): (Vec<Vec<Run>>, _) = (Vec::new(), 0);
+        let mut forest = self.frame.forest(level, key);
+        Strategy::from_last_to_first(std::iter::from_fn(|| {
+            let before = level.checked_sub(1)?;
+            if levels.is_empty() {
+                saved.truncate((before / save_every) as usize + 1);
+                levels = self.run_again(saved.pop()?, before - before % save_every..level, key);
+            }
+            let runs = levels.pop()?;
+            let leads_here = |&rule: &usize| {
+                let from = key.wrapping_sub(self.rules[rule].1);
+                let run = runs.get(runs.partition_point(|run| run.end <= from));
+                let is_given = |&(species, count): &(usize, u64)| forest[species] >= count;
+                run.is_some_and(|run| run.start <= from)
+                    && self.puzzle.rules()[rule].gives().iter().all(is_given)
+            };
+            // Staying with one rule makes for long runs of moves.
+            last = [last].into_iter().chain(0..self.rules.len()).find(leads_here)?;
+            (level, key) = (before, key.wrapping_sub(self.rules[last].1));
+            forest = self.puzzle.rules()[last].repeat(&forest, -1);
+            Some(last)
+        }))
+    }
+
+    /// The runs of `levels`, from those of the first, that may lead to `key` at the level after.
+    fn run_again(&self, mut runs: Vec<Run>, levels: Range<u64>, key: u64) -> Vec<Vec<Run>> {
+        let frame = self.frame;
+        let span = |axis: usize| frame.moves.iter().map(|each| each[axis]).minmax().into_option();
+        let spans =
+            (1..frame.axes.len()).filter_map(|axis| Some((axis, span(axis)?))).collect_vec();
+        let each_level = levels.clone().map(|level| {
+            let left = (levels.end - level) as i64;
+            runs.retain(|run| {
+                spans.iter().all(|&(axis, (least, most))| {
+                    let distance = frame.coordinate(key, axis) - frame.coordinate(run.start, axis);
+                    (least * left..=most * left).contains(&distance)
+                })
+            });
+            let next = self.step(level, &runs).next;
+            std::mem::replace(&mut runs, next)
+        });
+        each_level.collect()
+    }
+}
+
+/// Appends the union of two sorted lists to `out`, joining runs that touch.
+fn unite(mut a: &[Run], mut b: &[Run], out: &mut Vec<Run>) {
+    out.reserve(a.len() + b.len());
+    while let (Some(first), Some(second)) = (a.first(), b.first()) {
+        let mut run = if first.start <= second.start { *first } else { *second };
+        loop {
+            if let Some((next, rest)) = a.split_first().filter(|(next, _)| next.start <= run.end) {
+                (run.end, a) = (run.end.max(next.end), rest);
+            } else if let Some((next, rest)) =
+                b.split_first().filter(|(next, _)| next.start <= run.end)
+            {
+                (run.end, b) = (run.end.max(next.end), rest);
+            } else {
+                break;
+            }
+        }
+        out.push(run);
+    }
+    out.extend_from_slice(a);
+    out.extend_from_slice(b);
+}

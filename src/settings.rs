@@ -1,0 +1,123 @@
+//! What a job may use, how it searches, and how it is watched.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, LazyLock};
+
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+
+use crate::error::{Error, Result};
+
+/// How a job is run. None of this changes the answer of a job that finishes.
+///
+/// Jobs run on the current rayon pool; use [`rayon::ThreadPool::install`] to limit their threads.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// The most memory for the job's data, in bytes. By default, four fifths of what the machine,
+    /// the process's control group and its address space limit leave.
+    pub memory: Option<u64>,
+    /// Search an explicit petgraph graph by plain BFS: slow, and a check on the fast paths.
+    pub reference: bool,
+    /// Where the job says how far it is.
+    pub progress: Progress,
+}
+
+impl Settings {
+    /// The memory limit in force, in bytes.
+    pub fn memory_limit(&self) -> u64 {
+        static AVAILABLE: LazyLock<u64> = LazyLock::new(available_memory);
+        self.memory.unwrap_or_else(|| *AVAILABLE / 5 * 4)
+    }
+
+    /// Refuses a job whose size is `size`, if `estimate` says that it cannot fit.
+    /// `advice` is given the largest size that would.
+    pub(crate) fn admit(
+        &self,
+        job: impl FnOnce() -> String,
+        size: u64,
+        estimate: impl Fn(u64) -> f64,
+        advice: impl FnOnce(u64) -> String,
+    ) -> Result<()> {
+        let limit = self.memory_limit();
+        let fits = |size| estimate(size) <= limit as f64;
+        if fits(size) {
+            return Ok(());
+        }
+        let advice = if fits(0) { advice(largest(size, fits)) } else { "nothing would fit".into() };
+        Err(Error::TooLarge { job: job(), needed: estimate(size) as u64, limit, advice })
+    }
+}
+
+/// The largest number up to `most` that `fits`, given that smaller ones do too; or else 0.
+pub(crate) fn largest(most: u64, fits: impl Fn(u64) -> bool) -> u64 {
+    let (mut low, mut high) = (0, most);
+    while low < high {
+        let middle = low + (high - low).div_ceil(2);
+        if fits(middle) { low = middle } else { high = middle - 1 }
+    }
+    low
+}
+
+fn available_memory() -> u64 {
+    let Ok(mut system) = System::new() else { return 4 << 30 };
+    system.refresh_memory();
+    let group = sysinfo::get_current_pid().ok().and_then(|own| {
+        let nothing = ProcessRefreshKind::nothing();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, nothing);
+        Some(system.process(own)?.cgroup_limits()?.total_memory)
+    });
+    #[cfg(target_os = "linux")]
+    let address_space = rustix::process::getrlimit(rustix::process::Resource::As).current;
+    #[cfg(not(target_os = "linux"))]
+    let address_space = None;
+    [group, address_space].into_iter().flatten().fold(system.available_memory(), u64::min)
+}
+
+/// A job's progress, to be read or cancelled from another thread. Clones share their state.
+#[derive(Clone, Debug, Default)]
+pub struct Progress(Arc<State>);
+
+#[derive(Debug, Default)]
+struct State {
+    done: AtomicU64,
+    total: AtomicU64,
+    counts_puzzles: AtomicBool,
+    cancelled: Arc<AtomicBool>,
+}
+
+impl Progress {
+    /// The forests that the current search has dealt with.
+    pub fn done(&self) -> u64 {
+        self.0.done.load(Relaxed)
+    }
+
+    /// The forests that it will have dealt with at its end, where that is known.
+    pub fn total(&self) -> Option<u64> {
+        Some(self.0.total.load(Relaxed)).filter(|&total| total > 0)
+    }
+
+    /// What is counted: `forests`, or `puzzles` in a survey.
+    pub fn unit(&self) -> &'static str {
+        if self.0.counts_puzzles.load(Relaxed) { "puzzles" } else { "forests" }
+    }
+
+    /// Makes the job stop soon with [`Error::Interrupted`].
+    pub fn cancel(&self) {
+        self.0.cancelled.store(true, Relaxed);
+    }
+
+    /// For a part of a job: it is cancelled with the whole, and counts on its own.
+    pub(crate) fn part(&self) -> Self {
+        Self(Arc::new(State { cancelled: self.0.cancelled.clone(), ..State::default() }))
+    }
+
+    pub(crate) fn start(&self, total: Option<u64>) {
+        self.0.done.store(0, Relaxed);
+        self.0.total.store(total.unwrap_or(0), Relaxed);
+    }
+
+    pub(crate) fn advance(&self, forests: u64) -> Result<()> {
+        self.0.done.fetch_add(forests, Relaxed);
+        if self.0.cancelled.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,72 @@
+//! A block of forests, given as straight stretches that all run in one direction.
+
+use fearless_simd::prelude::*;
+
+use crate::expr::{Input, Inputs};
+use crate::forest::Forest;
+use crate::lanes::{Lane, Vector, ramp, splat, store};
+
+pub struct Segments {
+    /// How each count changes from one forest of a segment to the next.
+    direction: Vec<i64>,
+    /// The counts of each segment's first forest, one forest after another.
+    firsts: Vec<i64>,
+    lens: Vec<usize>,
+    len: usize,
+}
+
+impl Segments {
+    pub fn new(direction: Vec<i64>) -> Self {
+        Self { direction, firsts: Vec::new(), lens: Vec::new(), len: 0 }
+    }
+
+    pub fn clear(&mut self) {
+        self.firsts.clear();
+        self.lens.clear();
+        self.len = 0;
+    }
+
+    /// Adds `len` forests, of which the first has the count `first(s)` of the species `s`.
+    #[inline(always)]
+    pub fn push(&mut self, len: usize, first: impl Fn(usize) -> i64) {
+        self.firsts.extend((0..self.direction.len()).map(first));
+        self.lens.push(len);
+        self.len += len;
+    }
+
+    pub fn forest(&self, mut place: usize) -> Forest {
+        let mut segment = 0;
+        while place >= self.lens[segment] {
+            place -= self.lens[segment];
+            segment += 1;
+        }
+        let counts = self.firsts[segment * self.direction.len()..].iter().zip(&self.direction);
+        Forest(counts.map(|(first, step)| (first + step * place as i64) as u64).collect())
+    }
+}
+
+impl Inputs for Segments {
+    fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    fn read<T: Lane, S: Simd>(&self, simd: S, input: Input, out: &mut [T]) {
+        let Input::Count(species) = input else { unreachable!("segments hold only counts") };
+        let lanes = Vector::<T, S>::LEN;
+        let step = self.direction[species];
+        let (slope, stride) =
+            (ramp::<T, S>(simd) * T::wrap(step), splat::<T, S>(simd, step * lanes as i64));
+        let mut start = 0;
+        for (segment, &len) in self.lens.iter().enumerate() {
+            let mut counts = slope + T::wrap(self.firsts[segment * self.direction.len() + species]);
+            let mut at = start;
+            start += len;
+            while at < start {
+                store::<T, S>(counts, &mut out[at..]);
+                counts += stride;
+                at += lanes;
+            }
+        }
+    }
+}
