@@ -1,4 +1,5 @@
 //! x
+mod claims;
 mod error;
 mod explore;
 mod expr;
@@ -6,10 +7,12 @@ mod forest;
 mod lanes;
 mod measures;
 mod puzzle;
+mod report;
 mod settings;
 mod space;
 mod text;
 
+pub use claims::{Check, Evidence, Family, FormulaValue, Side, Verdict, by_formula};
 pub use error::{Error, Fault, Malformed, Result};
 pub use explore::{
     Approach, Component, Count, Counts, Graph, Odds, Probability, Search, Solution, Strategy,
@@ -19,5 +22,6 @@ pub use expr::{Claim, Expression, Value};
 pub use forest::Forest;
 pub use measures::{Fate, Measure, Measures};
 pub use puzzle::{BUILTINS, Builtin, Invariant, Puzzle, Rule, StableFamilies, StableFamily};
+pub use report::{GraphFormat, Report, Summary, Table, read_forests};
 pub use settings::{Progress, Settings};
 pub use text::with_commas;

@@ -1,0 +1,342 @@
+//! Tries claims on every forest of a sweep, and the class on every move.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::evidence::{self, Evidence};
+use super::families::{self, Family};
+use crate::error::{Error, Fault, Result};
+use crate::explore::Sweep;
+use crate::explore::sweep::{Block, Layer};
+use crate::expr::{Circuit, Claim, Draft, Input, Inputs, Machine, Term, Wire};
+use crate::forest::Forest;
+use crate::measures::Measure;
+use crate::puzzle::Declared;
+
+/// How many counts of failing forests are kept for each claim, to find families among them.
+const MOST_KEPT: usize = 80_000;
+
+/// How a claim came out of a sweep.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// It is true for every forest up to the bound.
+    Holds,
+    /// It is true where it could be tried, but some fate that it depends on is unknown.
+    Incomplete,
+    /// It is false for some forest.
+    Fails,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// What a sweep showed about one claim.
+#[derive(Clone, Debug, Serialize)]
+pub struct Check {
+    /// The claim's name, or `class_invariance`.
+    pub name: String,
+    /// What is claimed.
+    pub claim: String,
+    /// How it came out.
+    pub verdict: Verdict,
+    /// What `checked` and `failures` count: `forests`, or `moves` for the class.
+    pub unit: &'static str,
+    /// How many it was tried on.
+    pub checked: u64,
+    /// For how many of those it is false.
+    pub failures: u64,
+    /// The smallest forest for which it is false.
+    pub counterexample: Option<Forest>,
+    /// Why it is false there.
+    pub evidence: Option<Evidence>,
+    /// Patterns among the failures.
+    pub families: Vec<Family>,
+    /// Whether every failure is in one of the families.
+    pub families_cover_all: bool,
+}
+
+impl Sweep<'_> {
+    /// Checks that no move changes the class, and then each of the puzzle's claims.
+    ///
+    /// # Errors
+    /// The sweep would not fit in memory or was cancelled, or a claim has no value at some forest.
+    pub fn check(&self) -> Result<Vec<Check>> {
+        self.check_all(self.puzzle.claims(), true)
+    }
+
+    /// Checks one claim.
+    ///
+    /// # Errors
+    /// As [`Self::check`].
+    pub fn check_claim(&self, claim: &Claim) -> Result<Check> {
+        Ok(self.check_all(std::slice::from_ref(claim), false)?.remove(0))
+    }
+
+    fn check_all(&self, claims: &[Claim], with_classes: bool) -> Result<Vec<Check>> {
+        let wanted = Checker::measures(claims);
+        self.admit(&wanted, |_| 0.0)?;
+        let mut draft = Draft::default();
+        let mut checker = Checker::new(self, claims, with_classes, &mut draft);
+        let program = draft.compile();
+        let workers =
+            (0..rayon::current_num_threads()).map(|_| (Machine::new(&program), checker.notes()));
+        let mut workers = workers.collect_vec();
+        self.run(
+            &wanted,
+            |_| 0.0,
+            |layer| {
+                layer.share(
+                    &mut workers,
+                    |(machine, notes), block| checker.run(machine, block, notes),
+                    |_| (),
+                );
+                checker.close(layer, workers.iter_mut().map(|(_, notes)| notes))
+            },
+        )?;
+        checker.verdicts()
+    }
+}
+
+/// The checking of claims, for a sweep that may do other work with the same program.
+pub struct Checker<'a> {
+    sweep: &'a Sweep<'a>,
+    trials: Vec<Trial<'a>>,
+    /// The outputs for: something fails or has a fault; a fault; the fate is unknown.
+    trouble: usize,
+    fault: usize,
+    unknown: usize,
+    /// For each rule, the output that says where it applies.
+    guards: Vec<usize>,
+    sums: Sums,
+}
+
+/// One claim, or else the invariance of the class, and the failures so far.
+struct Trial<'a> {
+    claim: Option<&'a Claim>,
+    /// The output that says where it fails. The class has one for each rule.
+    failing: Vec<usize>,
+    failures: u64,
+    smallest: Option<Forest>,
+    /// All the failures in the layers before `kept_below`.
+    kept: Vec<Forest>,
+    kept_below: usize,
+}
+
+#[derive(Default)]
+struct Sums {
+    forests: u64,
+    unknown: u64,
+    moves: u64,
+}
+
+/// What one thread has seen of a layer. Forests are given by their places.
+#[derive(Default)]
+pub struct Notes {
+    sums: Sums,
+    fault: Option<usize>,
+    /// For each trial, the number of failures and the first of them.
+    failures: Vec<(u64, Vec<usize>)>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn measures(claims: &[Claim]) -> BTreeSet<Measure> {
+        claims.iter().flat_map(|claim| claim.condition().measures()).collect()
+    }
+
+    pub fn new(
+        sweep: &'a Sweep,
+        claims: &'a [Claim],
+        with_classes: bool,
+        draft: &mut Draft,
+    ) -> Self {
+        let (puzzle, circuit) = (sweep.puzzle, &mut draft.circuit);
+        let bind = |circuit: &mut Circuit, input| sweep.bind(circuit, input);
+        let mut unknown = Wire::FALSE;
+        if !Self::measures(claims).is_empty() {
+            let best = bind(circuit, Input::Number(Measure::Best));
+            unknown = !circuit.at_least(best, Input::NEVER);
+        }
+        let rules = puzzle.rules().iter().filter(|_| with_classes);
+        let mut conditions: Vec<(Option<&Claim>, Vec<Term>)> = Vec::new();
+        let mut faults = Vec::new();
+        if with_classes {
+            let kept = rules.clone().map(|rule| puzzle.keeps_class(rule, circuit, bind));
+            conditions.push((None, kept.collect()));
+            faults.extend(puzzle.class_numbers(sweep.max, 1).number(circuit, bind).faults);
+        }
+        for claim in claims {
+            let excused =
+                if claim.condition().measures().is_empty() { Wire::FALSE } else { unknown };
+            let holds = claim.condition().build(circuit, bind);
+            conditions.push((Some(claim), vec![circuit.either(excused.into(), holds)]));
+        }
+        let terms = conditions.iter().flat_map(|(_, terms)| terms);
+        let fault = circuit.any(terms.clone().flat_map(|term| term.faults).chain(faults));
+        let trouble = circuit.any(terms.map(|term| !term.value).chain([fault]));
+        let guards = rules.map(|rule| rule.guard(circuit, bind)).collect_vec();
+        let trials = conditions.into_iter().map(|(claim, terms)| Trial {
+            claim,
+            failing: terms.iter().map(|term| draft.output(!term.value)).collect(),
+            failures: 0,
+            smallest: None,
+            kept: Vec::new(),
+            kept_below: 0,
+        });
+        Self {
+            sweep,
+            trials: trials.collect(),
+            trouble: draft.output(trouble),
+            fault: draft.output(fault),
+            unknown: draft.output(unknown),
+            guards: guards.into_iter().map(|guard| draft.output(guard)).collect(),
+            sums: Sums::default(),
+        }
+    }
+
+    pub fn notes(&self) -> Notes {
+        Notes { failures: vec![(0, Vec::new()); self.trials.len()], ..Notes::default() }
+    }
+
+    /// Runs the program on a block. A thread must take its blocks in ascending order.
+    pub fn run(&self, machine: &mut Machine, block: &Block, notes: &mut Notes) {
+        let overflow = machine.run(block);
+        notes.sums.forests += block.len() as u64;
+        notes.sums.unknown += machine.count([self.unknown]);
+        notes.sums.moves += machine.count(self.guards.iter().copied());
+        if overflow.is_none() && machine.count([self.trouble]) == 0 {
+            return;
+        }
+        let fault = machine.matches(self.fault).chain(overflow).min();
+        notes.fault = notes.fault.or(fault.map(|lane| block.start + lane));
+        for (trial, (count, places)) in self.trials.iter().zip(&mut notes.failures) {
+            *count += machine.count(trial.failing.iter().copied());
+            let is_kept = trial.kept_below == block.population() && places.len() < MOST_KEPT;
+            if is_kept || places.is_empty() {
+                let lanes = trial.failing.iter().flat_map(|&output| machine.matches(output));
+                places.extend(lanes.map(|lane| block.start + lane));
+            }
+        }
+    }
+
+    /// Gathers the threads' notes on a layer, and leaves them empty.
+    pub fn close<'n>(
+        &mut self,
+        layer: &Layer,
+        notes: impl Iterator<Item = &'n mut Notes>,
+    ) -> Result<()> {
+        let notes = notes.map(|notes| std::mem::replace(notes, self.notes())).collect_vec();
+        if let Some(place) = notes.iter().filter_map(|notes| notes.fault).min() {
+            return Err(self.fault_at(layer, place));
+        }
+        for Notes { sums, .. } in &notes {
+            self.sums.forests += sums.forests;
+            self.sums.unknown += sums.unknown;
+            self.sums.moves += sums.moves;
+        }
+        let room = MOST_KEPT / layer.numbering.species();
+        for (at, trial) in self.trials.iter_mut().enumerate() {
+            trial.failures += notes.iter().map(|notes| notes.failures[at].0).sum::<u64>();
+            let places = notes.iter().flat_map(|notes| &notes.failures[at].1).copied();
+            if trial.smallest.is_none() {
+                trial.smallest = places.clone().min().map(|place| layer.forest(place));
+            }
+            if trial.failures <= room as u64 {
+                trial
+                    .kept
+                    .extend(places.sorted_unstable().dedup().map(|place| layer.forest(place)));
+                trial.kept_below += 1;
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets the plain evaluator say what has no value at a forest.
+    fn fault_at(&self, layer: &Layer, place: usize) -> Error {
+        let (puzzle, forest, fate) = (self.sweep.puzzle, layer.forest(place), layer.fate(place));
+        let errors = self.trials.iter().filter_map(|trial| match trial.claim {
+            Some(claim) => claim.condition().evaluate(&forest, &fate).err(),
+            None => {
+                let after = puzzle.rules().iter().filter_map(|rule| rule.apply(&forest));
+                [forest.clone()].into_iter().chain(after).find_map(|each| puzzle.class(&each).err())
+            }
+        });
+        errors.into_iter().next().unwrap_or_else(|| Error::Evaluation {
+            expression: "class".into(),
+            fault: Fault::Overflow,
+            forest: forest.to_string(),
+        })
+    }
+
+    pub fn verdicts(self) -> Result<Vec<Check>> {
+        let Self { sweep, sums, .. } = &self;
+        let check = |trial: &Trial| {
+            let measured =
+                trial.claim.is_some_and(|claim| !claim.condition().measures().is_empty());
+            let excused = if measured { sums.unknown } else { 0 };
+            let (name, claim, unit, checked) = match trial.claim {
+                Some(claim) => {
+                    (claim.name(), claim.condition().to_string(), "forests", sums.forests - excused)
+                }
+                None => {
+                    (Declared::INVARIANCE, "no move changes the class".into(), "moves", sums.moves)
+                }
+            };
+            let evidence = trial.smallest.as_ref().map(|forest| match trial.claim {
+                Some(claim) => {
+                    evidence::against_claim(sweep.puzzle, claim, forest, &sweep.settings)
+                }
+                None => evidence::against_class(sweep.puzzle, forest),
+            });
+            let (families, cover_kept) = families::find(&trial.kept, trial.kept_below as u64);
+            Ok(Check {
+                name: name.to_owned(),
+                claim,
+                verdict: match (trial.failures, excused) {
+                    (0, 0) => Verdict::Holds,
+                    (0, _) => Verdict::Incomplete,
+                    _ => Verdict::Fails,
+                },
+                unit,
+                checked,
+                failures: trial.failures,
+                counterexample: trial.smallest.clone(),
+                evidence: evidence.transpose()?,
+                families,
+                families_cover_all: cover_kept && trial.kept_below as u64 > sweep.max,
+            })
+        };
+        self.trials.iter().map(check).collect()
+    }
+}
+
+impl Check {
+    /// A few lines for a person on why the claim fails; none if it does not.
+    pub fn explanation(&self) -> Vec<String> {
+        let Some((forest, evidence)) = self.counterexample.as_ref().zip(self.evidence.as_ref())
+        else {
+            return Vec::new();
+        };
+        let mut lines = vec![format!("smallest counterexample: {forest}")];
+        lines.extend(
+            evidence.sides.iter().map(|side| format!("{} is {}", side.expression, side.value)),
+        );
+        lines.extend(evidence.story.clone());
+        lines.extend(self.families.iter().map(|family| format!("fails for {family}")));
+        if !self.families.is_empty() {
+            let coverage = if self.families_cover_all {
+                "these are all the failures"
+            } else {
+                "there may be other failures"
+            };
+            lines.push(format!("{coverage} up to the bound"));
+        }
+        lines
+    }
+}

@@ -1,0 +1,117 @@
+//! Why a claim is false at one forest: the value of each side, and a play that bears it out.
+
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::explore::{Approach, Search, Solution, Strategy};
+use crate::expr::{Claim, Input, Value};
+use crate::forest::Forest;
+use crate::measures::{Fate, Measure, Measures};
+use crate::puzzle::Puzzle;
+use crate::settings::Settings;
+
+/// Why a claim is false at its counterexample.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Evidence {
+    /// The sides of the part of the claim that fails.
+    pub sides: Vec<Side>,
+    /// The rule of each move of a play that shows the measures, or of the move that changes the class.
+    pub play: Option<Vec<String>>,
+    /// Where that leads.
+    pub outcome: Option<Forest>,
+    #[serde(skip)]
+    pub(super) story: Option<String>,
+}
+
+/// An expression, and what it comes to at a counterexample.
+#[derive(Clone, Debug, Serialize)]
+pub struct Side {
+    /// As it is written in the claim.
+    pub expression: String,
+    /// Its value.
+    pub value: Value,
+}
+
+pub fn against_class(puzzle: &Puzzle, forest: &Forest) -> Result<Evidence> {
+    let before = puzzle.class(forest)?;
+    for rule in puzzle.rules() {
+        let Some(outcome) = rule.apply(forest) else { continue };
+        let (name, after) = (rule.name(), puzzle.class(&outcome)?);
+        if after != before {
+            return Ok(Evidence {
+                sides: Vec::new(),
+                story: Some(format!("it is in {before}, and {name} leads to {outcome} in {after}")),
+                play: Some(vec![name.to_owned()]),
+                outcome: Some(outcome),
+            });
+        }
+    }
+    Ok(Evidence::default())
+}
+
+/// The measures come from a search of their own, so they are a check on the sweep as well.
+pub fn against_claim(
+    puzzle: &Puzzle,
+    claim: &Claim,
+    forest: &Forest,
+    settings: &Settings,
+) -> Result<Evidence> {
+    let settings = Settings { progress: settings.progress.part(), ..settings.clone() };
+    let search = Search::new(puzzle, forest).with(&settings);
+    let solution = match (!claim.condition().measures().is_empty()).then(|| search.solve()) {
+        Some(Err(Error::TooLarge { .. }) | Ok(Solution { fate: Fate::Unknown, .. })) => {
+            let story = Some("there is not the memory to find a play from it".into());
+            return Ok(Evidence { story, ..Evidence::default() });
+        }
+        solution => solution.transpose()?,
+    };
+    let fate = solution.as_ref().map_or(&Fate::Unknown, |solution| &solution.fate);
+    let sides = claim.sides(forest, fate)?;
+    let mut evidence = Evidence::default();
+    if *fate == Fate::Never {
+        evidence.story = Some("no play from it ends".into());
+    }
+    if let Some((found, solution)) = fate.measures().zip(solution.as_ref()) {
+        let mut inputs = sides.iter().flat_map(|(side, _)| side.inputs());
+        let play = match inputs.find_map(|input| telling_end(puzzle, input, found)) {
+            Some(end) => match search.until(&puzzle.claim(&end)?)? {
+                Approach::Reached(outcome, way) => Some((outcome, way)),
+                Approach::Unreachable | Approach::Unknown => None,
+            },
+            None => solution.outcome.clone().zip(solution.strategy.clone()),
+        };
+        play.into_iter().for_each(|(outcome, way)| evidence.show(puzzle, outcome, &way));
+    }
+    let side = |(side, value): (_, Value)| Side { expression: ToString::to_string(side), value };
+    evidence.sides = sides
+        .into_iter()
+        .map(side)
+        .filter(|side| side.expression != side.value.to_string())
+        .collect();
+    Ok(evidence)
+}
+
+/// The condition on an outcome that shows an input's value, where a strategy would not.
+fn telling_end(puzzle: &Puzzle, input: Input, found: &Measures) -> Option<String> {
+    match input {
+        Input::Number(Measure::Worst) => Some(format!("stable and N == {}", found.worst)),
+        Input::Member(Measure::CanSurvive, species) if found.can_survive.contains(&species) => {
+            Some(format!("stable and {} > 0", puzzle.spelling(species)))
+        }
+        Input::Member(Measure::Winners, species) if found.winners.contains(&species) => {
+            Some(format!("stable and {} > 0 and N == {}", puzzle.spelling(species), found.best))
+        }
+        _ => None,
+    }
+}
+
+impl Evidence {
+    fn show(&mut self, puzzle: &Puzzle, outcome: Forest, way: &Strategy) {
+        self.story = Some(match way.steps() {
+            0 => "it is stable".into(),
+            _ => format!("the play {} ends at {outcome}", way.describe(puzzle)),
+        });
+        self.play = Some(way.names(puzzle).map(str::to_owned).collect());
+        self.outcome = Some(outcome);
+    }
+}

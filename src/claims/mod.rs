@@ -1,0 +1,12 @@
+//! Claims against the search. A claim reads what the engine found, and never feeds it.
+
+mod check;
+mod evidence;
+mod families;
+mod formula;
+
+pub(crate) use check::Checker;
+pub use check::{Check, Verdict};
+pub use evidence::{Evidence, Side};
+pub use families::Family;
+pub use formula::{FormulaValue, by_formula};

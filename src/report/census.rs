@@ -1,0 +1,89 @@
+//! One sweep that checks a puzzle's claims and tallies its forests, for reports and surveys.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::tally::{Counter, Statistics, Tally};
+use crate::claims::{Check, Checker};
+use crate::error::Result;
+use crate::explore::sweep::Layer;
+use crate::explore::{Sweep, Totals};
+use crate::expr::{Circuit, Draft, Input, Machine};
+use crate::measures::Measure;
+use crate::puzzle::ClassNumbers;
+
+/// Classes are merged where they would make more rows than this in classes.csv.
+const MOST_ROWS: u64 = 250_000;
+/// So many classes are never merged.
+const FEW_CLASSES: u64 = 256;
+
+pub struct Census<'p> {
+    pub totals: Totals,
+    pub checks: Vec<Check>,
+    pub classes: ClassNumbers<'p>,
+    pub tally: Tally,
+}
+
+fn classes<'p>(sweep: &Sweep<'p>) -> ClassNumbers<'p> {
+    let max = sweep.max.min(Sweep::MAX_POPULATION);
+    sweep.puzzle.class_numbers(max, FEW_CLASSES.max(MOST_ROWS / (max + 1)))
+}
+
+fn measures(sweep: &Sweep, also: &[Measure]) -> BTreeSet<Measure> {
+    let own = [Measure::Best, Measure::Steps].iter().chain(also).copied();
+    own.chain(Checker::measures(sweep.puzzle.claims())).collect()
+}
+
+/// The memory for the tally up to each bound.
+fn bytes(sweep: &Sweep) -> impl Fn(u64) -> f64 {
+    let each = 2 * size_of::<(u64, usize, Statistics)>() + 64 * rayon::current_num_threads();
+    move |max| (classes(&sweep.up_to(max)).count() * each as u64) as f64 * (max as f64 + 1.0)
+}
+
+impl<'p> Census<'p> {
+    pub fn admit(sweep: &Sweep, also: &[Measure]) -> Result<()> {
+        sweep.admit(&measures(sweep, also), bytes(sweep))
+    }
+
+    /// `last` is shown the last layer, which has the measures in `also` too.
+    pub fn take(
+        sweep: &Sweep<'p>,
+        also: &[Measure],
+        mut last: impl FnMut(&Layer, &ClassNumbers, &Tally),
+    ) -> Result<Self> {
+        Self::admit(sweep, also)?;
+        let (puzzle, classes, mut draft) = (sweep.puzzle, classes(sweep), Draft::default());
+        let bind = |circuit: &mut Circuit, input| sweep.bind(circuit, input);
+        let mut checker = Checker::new(sweep, puzzle.claims(), true, &mut draft);
+        let class = classes.number(&mut draft.circuit, bind).value;
+        let [best, steps] =
+            [Measure::Best, Measure::Steps].map(|m| bind(&mut draft.circuit, Input::Number(m)));
+        let columns = [class, best, steps].map(|wire| draft.output(wire));
+        let program = draft.compile();
+
+        let counter = Counter::new(classes.count(), puzzle.equal_drop());
+        let worker = |_| (Machine::new(&program), checker.notes(), counter.clone());
+        let mut workers = (0..rayon::current_num_threads()).map(worker).collect_vec();
+        let mut tally = Tally::default();
+        let totals = sweep.run(&measures(sweep, also), bytes(sweep), |layer| {
+            let population = layer.population as u64;
+            layer.share(
+                &mut workers,
+                |(machine, notes, counter), block| {
+                    checker.run(machine, block, notes);
+                    machine.columns(columns, counter);
+                },
+                |(_, _, counter)| counter.finish_layer(population),
+            );
+            checker.close(layer, workers.iter_mut().map(|(_, notes, _)| notes))?;
+            tally.gather_layer(population, workers.iter_mut().map(|(_, _, counter)| counter));
+            if population == sweep.max {
+                last(layer, &classes, &tally);
+            }
+            Ok(())
+        })?;
+        workers.iter_mut().for_each(|(_, _, counter)| tally.gather_rest(counter));
+        Ok(Self { totals, checks: checker.verdicts()?, classes, tally })
+    }
+}

@@ -1,0 +1,232 @@
+//! Counts a sweep's forests by class and by the value of `best` and of `steps`.
+
+use std::collections::BTreeMap;
+
+use crate::expr::{ColumnReader, Input};
+use crate::lanes::Lane;
+
+/// The least, the greatest and the sum of some numbers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Spread {
+    pub min: u64,
+    pub max: u64,
+    pub sum: u128,
+}
+
+impl Default for Spread {
+    fn default() -> Self {
+        Self { min: u64::MAX, max: 0, sum: 0 }
+    }
+}
+
+impl Spread {
+    fn add(&mut self, value: u64, times: u64) {
+        self.absorb(Self { min: value, max: value, sum: u128::from(value) * u128::from(times) });
+    }
+
+    fn absorb(&mut self, other: Self) {
+        *self = Self {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+            sum: self.sum + other.sum,
+        };
+    }
+}
+
+/// What is known of a set of forests. The spreads are over those that settle.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Statistics {
+    pub stable: u64,
+    pub settles: u64,
+    pub never: u64,
+    pub unknown: u64,
+    pub steps: Spread,
+    pub best: Spread,
+}
+
+impl Statistics {
+    /// The names of [`Self::cells`].
+    pub const COLUMNS: [&str; 11] = [
+        "forests",
+        "stable",
+        "settles",
+        "never",
+        "unknown",
+        "steps_min",
+        "steps_mean",
+        "steps_max",
+        "best_min",
+        "best_mean",
+        "best_max",
+    ];
+
+    pub fn forests(&self) -> u64 {
+        self.settles + self.never + self.unknown
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        self.stable += other.stable;
+        self.settles += other.settles;
+        self.never += other.never;
+        self.unknown += other.unknown;
+        self.steps.absorb(other.steps);
+        self.best.absorb(other.best);
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = String> {
+        let counts = [self.forests(), self.stable, self.settles, self.never, self.unknown];
+        let spread = |Spread { min, max, sum }| match self.settles {
+            0 => Default::default(),
+            settles => {
+                [min.to_string(), format!("{:.4}", sum as f64 / settles as f64), max.to_string()]
+            }
+        };
+        counts
+            .map(|count| count.to_string())
+            .into_iter()
+            .chain(spread(self.steps))
+            .chain(spread(self.best))
+    }
+}
+
+/// How many forests have each class and value. It grows with the values that it meets.
+#[derive(Clone)]
+pub struct Histogram {
+    classes: usize,
+    cells: Vec<u64>,
+    /// The cells that are not zero.
+    filled: Vec<usize>,
+}
+
+impl Histogram {
+    fn new(classes: usize) -> Self {
+        Self { classes, cells: Vec::new(), filled: Vec::new() }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, class: usize, value: i64, forests: u64) {
+        let cell = (value - Input::UNKNOWN) as usize * self.classes + class;
+        match self.cells.get_mut(cell) {
+            Some(count) if *count > 0 => *count += forests,
+            _ => self.open(cell, forests),
+        }
+    }
+
+    #[cold]
+    fn open(&mut self, cell: usize, forests: u64) {
+        self.cells.resize(self.cells.len().max(cell + 1), 0);
+        self.cells[cell] = forests;
+        self.filled.push(cell);
+    }
+
+    /// Takes out each class and value with its number of forests.
+    fn drain(&mut self) -> impl Iterator<Item = (usize, i64, u64)> {
+        self.filled.drain(..).map(|cell| {
+            let value = (cell / self.classes) as i64 + Input::UNKNOWN;
+            (cell % self.classes, value, std::mem::take(&mut self.cells[cell]))
+        })
+    }
+
+    fn add_block<T: Lane>(&mut self, classes: &[T], values: &[T]) {
+        for (&class, &value) in classes.iter().zip(values) {
+            self.add(class.into() as usize, value.into(), 1);
+        }
+    }
+}
+
+/// One thread's counts.
+#[derive(Clone)]
+pub struct Counter {
+    /// Where every move drops the population by this much, `steps` is counted from `best`.
+    equal_drop: Option<u64>,
+    /// `best` and `steps` in the current layer, and in all the finished ones.
+    layer: [Histogram; 2],
+    all: [Histogram; 2],
+    /// The finished layer by class, until it is gathered.
+    classes: foldhash::HashMap<usize, Statistics>,
+}
+
+/// Takes the class, `best` and `steps` of a block.
+impl ColumnReader<3> for Counter {
+    fn take<T: Lane>(&mut self, [classes, best, steps]: [&[T]; 3]) {
+        self.layer[0].add_block(classes, best);
+        if self.equal_drop.is_none() {
+            self.layer[1].add_block(classes, steps);
+        }
+    }
+}
+
+impl Counter {
+    pub fn new(classes: u64, equal_drop: Option<u64>) -> Self {
+        let empty = || [0; 2].map(|_| Histogram::new(classes as usize));
+        Self { equal_drop, layer: empty(), all: empty(), classes: Default::default() }
+    }
+
+    pub fn finish_layer(&mut self, population: u64) {
+        let ([best, steps], [all_best, all_steps]) = (&mut self.layer, &mut self.all);
+        for (class, value, forests) in best.drain() {
+            let statistics = self.classes.entry(class).or_default();
+            match value {
+                Input::UNKNOWN => statistics.unknown += forests,
+                Input::NEVER => statistics.never += forests,
+                _ => {
+                    statistics.settles += forests;
+                    statistics.best.add(value as u64, forests);
+                    all_best.add(class, value, forests);
+                    if let Some(drop) = self.equal_drop {
+                        steps.add(class, ((population - value as u64) / drop) as i64, forests);
+                    }
+                }
+            }
+        }
+        for (class, value, forests) in steps.drain().filter(|&(_, value, _)| value >= 0) {
+            let statistics = self.classes.entry(class).or_default();
+            statistics.stable += if value == 0 { forests } else { 0 };
+            statistics.steps.add(value as u64, forests);
+            all_steps.add(class, value, forests);
+        }
+    }
+}
+
+/// The forests of each class and value.
+pub type Distribution = BTreeMap<(usize, u64), u64>;
+
+/// All threads' counts. Classes are given by their numbers.
+#[derive(Default)]
+pub struct Tally {
+    /// Each population and class that has forests, in order.
+    pub layers: Vec<(u64, usize, Statistics)>,
+    pub classes: BTreeMap<usize, Statistics>,
+    pub best: Distribution,
+    pub steps: Distribution,
+}
+
+impl Tally {
+    pub fn gather_layer<'c>(
+        &mut self,
+        population: u64,
+        counters: impl Iterator<Item = &'c mut Counter>,
+    ) {
+        let mut layer = BTreeMap::<usize, Statistics>::new();
+        for (class, statistics) in counters.flat_map(|counter| counter.classes.drain()) {
+            layer.entry(class).or_default().absorb(&statistics);
+            self.classes.entry(class).or_default().absorb(&statistics);
+        }
+        self.layers
+            .extend(layer.into_iter().map(|(class, statistics)| (population, class, statistics)));
+    }
+
+    pub fn gather_rest(&mut self, counter: &mut Counter) {
+        for (whole, part) in [&mut self.best, &mut self.steps].into_iter().zip(&mut counter.all) {
+            for (class, value, forests) in part.drain() {
+                *whole.entry((class, value as u64)).or_default() += forests;
+            }
+        }
+    }
+
+    pub fn overall(&self) -> Statistics {
+        let mut overall = Statistics::default();
+        self.classes.values().for_each(|class| overall.absorb(class));
+        overall
+    }
+}
