@@ -1,0 +1,62 @@
+use magic_forest::{Graph, GraphFormat, Result, Settings};
+
+use super::{Context, Status, parse_count};
+
+/// Unless more is asked for: no tool draws a graph that takes more.
+const DEFAULT_MEMORY: u64 = 2 << 30;
+
+/// Print the reachability graph of one forest, or of every forest up to N
+#[derive(clap::Args)]
+#[command(after_help = "\
+Stable forests are marked, and so is a strategy from the start.
+
+Examples:
+  magic-forest graph 3 2 1 | dot -Tsvg > graph.svg
+  magic-forest graph --max 6 --format graphml > forests.graphml
+  magic-forest graph --max 4 --puzzle chameleons --components")]
+pub struct Arguments {
+    /// One count for each species; a net starts from its initial marking if there are none
+    #[arg(value_name = "COUNT", value_parser = parse_count, allow_negative_numbers = true)]
+    counts: Vec<u64>,
+    /// Every forest up to this population
+    #[arg(long, value_name = "N", conflicts_with = "counts", value_parser = parse_count)]
+    max: Option<u64>,
+    /// The file format
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Dot)]
+    format: Format,
+    /// Give the strongly connected components, and say which are traps
+    #[arg(long)]
+    components: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Dot,
+    Graphml,
+    Csv,
+}
+
+impl Arguments {
+    pub(super) fn run(self, context: &mut Context) -> Result<Status> {
+        let puzzle = context.puzzle()?;
+        let memory =
+            context.common.memory.unwrap_or(context.settings.memory_limit().min(DEFAULT_MEMORY));
+        let settings = Settings { memory: Some(memory), ..context.settings.clone() };
+        let graph = match self.max {
+            Some(max) => Graph::up_to(&puzzle, max, &settings)?,
+            None => Graph::from_start(&puzzle, &super::start(&puzzle, &self.counts)?, &settings)?,
+        };
+        let format = match self.format {
+            Format::Dot => GraphFormat::Dot,
+            Format::Graphml => GraphFormat::GraphMl,
+            Format::Csv => GraphFormat::Csv,
+        };
+        graph.write(format, self.components, &mut context.out)?;
+        context.out.finish()?;
+        let limit = if self.max.is_some() { "bound" } else { "memory limit" };
+        let why = format_args!(
+            "moves that lead past the {limit} are left out, and their forests marked open"
+        );
+        Ok(Status::incomplete_if(!graph.is_complete(), why))
+    }
+}

@@ -1,0 +1,191 @@
+//! The command line: a file for each command, with arguments in and text out.
+
+mod check;
+mod classes;
+mod graph;
+mod limits;
+mod output;
+mod puzzles;
+mod report;
+mod solve;
+mod table;
+mod watch;
+
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use magic_forest::{Error, Forest, Puzzle, Result, Settings};
+
+use output::Output;
+
+/// Explore every state of the magic forest puzzle and its generalisations, and test claims
+/// against the search.
+#[derive(Parser)]
+#[command(
+    name = "magic-forest",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  magic-forest solve 17 55 6
+  magic-forest report --max 1000
+  magic-forest check 'best >= worst' --max 200 --puzzle weighted
+
+Exit status: 0 done, and every claim holds; 1 a claim fails; 2 bad input, an I/O error or a job \
+too large; 3 incomplete; 130 interrupted."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Report(report::Arguments),
+    Table(table::Arguments),
+    Solve(solve::Arguments),
+    Check(check::Arguments),
+    Graph(graph::Arguments),
+    Classes(classes::Arguments),
+    Puzzles(puzzles::Arguments),
+    /// Print a script that completes commands and options in a shell
+    #[command(
+        after_help = "Example:\n  magic-forest completions bash > ~/.local/share/bash-completion/completions/magic-forest"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+struct Common {
+    /// A built-in puzzle, a .rules file or a PNML net [default: classic]
+    #[arg(short, long, global = true, value_name = "NAME|FILE")]
+    puzzle: Option<PathBuf>,
+    /// The number of species, for a puzzle that declares a range such as x1..x4
+    #[arg(long, global = true, value_name = "K")]
+    species: Option<usize>,
+    /// The most threads [default: the processors that the job has]
+    #[arg(long, global = true, value_name = "T", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// The most memory, such as 512M or 8G [default: four fifths of what the job has]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = limits::parse_size)]
+    memory: Option<u64>,
+    /// Search by plain BFS over an explicit graph: slow, to double-check a result
+    #[arg(long, global = true)]
+    reference: bool,
+    /// Show no progress
+    #[arg(short, long, global = true)]
+    quiet: bool,
+}
+
+/// What every command is given beside its own arguments.
+struct Context {
+    common: Common,
+    settings: Settings,
+    out: Output,
+}
+
+impl Context {
+    fn puzzle(&self) -> Result<Puzzle> {
+        let name = self.common.puzzle.as_deref().unwrap_or("classic".as_ref());
+        Puzzle::load_family(name, self.common.species)
+    }
+}
+
+/// How a command ended. Of several, the greatest counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Done,
+    Incomplete,
+    ClaimFails,
+    BadInput,
+    Interrupted,
+}
+
+impl Status {
+    fn code(self) -> u8 {
+        match self {
+            Self::Done => 0,
+            Self::ClaimFails => 1,
+            Self::BadInput => 2,
+            Self::Incomplete => 3,
+            Self::Interrupted => 130,
+        }
+    }
+
+    /// Says on standard error why a result is incomplete, if it is.
+    fn incomplete_if(is_incomplete: bool, why: impl std::fmt::Display) -> Self {
+        if !is_incomplete {
+            return Self::Done;
+        }
+        output::note(format_args!("incomplete: {why}"));
+        Self::Incomplete
+    }
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        status.code().into()
+    }
+}
+
+pub fn run() -> Status {
+    let Cli { command, common } = Cli::parse();
+    let settings = limits::apply(&common);
+    let watch = watch::Watch::start(&settings.progress, common.quiet);
+    let mut context = Context { common, settings, out: Output::new(watch) };
+    let result =
+        execute(command, &mut context).and_then(|status| context.out.finish().map(|()| status));
+    drop(context);
+    match result {
+        Ok(status) => status,
+        Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => Status::Done,
+        Err(error) => {
+            output::note(format_args!("error: {error}"));
+            if matches!(error, Error::Interrupted) { Status::Interrupted } else { Status::BadInput }
+        }
+    }
+}
+
+fn execute(command: Command, context: &mut Context) -> Result<Status> {
+    match command {
+        Command::Report(arguments) => arguments.run(context),
+        Command::Table(arguments) => arguments.run(context),
+        Command::Solve(arguments) => arguments.run(context),
+        Command::Check(arguments) => arguments.run(context),
+        Command::Graph(arguments) => arguments.run(context),
+        Command::Classes(arguments) => arguments.run(context),
+        Command::Puzzles(arguments) => arguments.run(context),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "magic-forest", &mut script);
+            context.out.write_all(&script).map_err(Error::at(output::NAME))?;
+            Ok(Status::Done)
+        }
+    }
+}
+
+fn parse_count(text: &str) -> Result<u64, String> {
+    match text.replace('_', "").parse::<i128>() {
+        Ok(..0) => Err("it cannot be negative".into()),
+        Ok(count) if count <= Forest::MAX_COUNT.into() => Ok(count as u64),
+        _ if !text.is_empty() && text.bytes().all(|c| c.is_ascii_digit()) => {
+            Err("the limit is 10^18".into())
+        }
+        _ => Err("expected a whole number in plain digits".into()),
+    }
+}
+
+/// The forest with these counts; or, with none, a net's initial marking.
+fn start(puzzle: &Puzzle, counts: &[u64]) -> Result<Forest> {
+    match puzzle.start() {
+        Some(marking) if counts.is_empty() => Ok(marking.clone()),
+        _ => puzzle.forest(counts),
+    }
+}

@@ -1,0 +1,68 @@
+//! Standard output, for results, and standard error, for messages.
+
+use std::fmt::{self, Display};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Stdout, Write};
+
+use magic_forest::{Error, Result};
+
+use super::watch::Watch;
+
+pub const NAME: &str = "standard output";
+
+/// A line on standard error. There is nowhere to say that this failed.
+pub fn note(message: fmt::Arguments) {
+    writeln!(io::stderr(), "{message}").ok();
+}
+
+pub struct Output {
+    out: BufWriter<Stdout>,
+    is_terminal: bool,
+    watch: Watch,
+}
+
+impl Output {
+    pub fn new(watch: Watch) -> Self {
+        let out = io::stdout();
+        Self { is_terminal: out.is_terminal(), out: BufWriter::with_capacity(1 << 16, out), watch }
+    }
+
+    /// Writes a result. A reader that has left is no error, and the verdict still sets the status.
+    pub fn line(&mut self, text: impl Display) -> Result<()> {
+        self.watch.hide();
+        unless_closed(writeln!(self.out, "{text}"))
+    }
+
+    /// A line of a two-column listing.
+    pub fn field(&mut self, name: &str, value: impl Display) -> Result<()> {
+        self.line(format_args!("{name:<12} {value}"))
+    }
+
+    pub fn json(&mut self, value: &impl serde::Serialize) -> Result<()> {
+        self.line(serde_json::to_string(value).map_err(Error::at(NAME))?)
+    }
+
+    pub fn finish(&mut self) -> Result<()> {
+        self.watch.hide();
+        unless_closed(self.out.flush())
+    }
+}
+
+fn unless_closed(result: io::Result<()>) -> Result<()> {
+    result.or_else(|cause| {
+        if cause.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(Error::at(NAME)(cause)) }
+    })
+}
+
+/// For results that stream out while the search goes on.
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if std::mem::take(&mut self.is_terminal) {
+            self.watch.hide();
+        }
+        self.out.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}

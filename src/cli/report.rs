@@ -1,0 +1,56 @@
+use std::path::{Path, PathBuf};
+
+use magic_forest::{Report, Result, Sweep, with_commas};
+
+use super::{Context, Status, check, parse_count};
+
+/// Search every forest up to N, test the claims, and write tables, charts and a page
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  magic-forest report --max 1000
+  magic-forest report --max 300 --puzzle chameleons --out chameleons --svg")]
+pub struct Arguments {
+    /// The largest population
+    #[arg(long, value_name = "N", value_parser = parse_count, allow_negative_numbers = true)]
+    max: u64,
+    /// The folder to write; an earlier report in it is replaced [default: reports/PUZZLE-N]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// The largest population in forests.csv [default: as many layers as fit in 200,000 rows]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    table_max: Option<u64>,
+    /// Write each chart as SVG too
+    #[arg(long)]
+    svg: bool,
+    /// Print the summary as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Arguments {
+    pub(super) fn run(self, context: &mut Context) -> Result<Status> {
+        let puzzle = context.puzzle()?;
+        let size = context.common.species.map(|species| format!("-k{species}")).unwrap_or_default();
+        let default = || Path::new("reports").join(format!("{}{size}-{}", puzzle.name(), self.max));
+        let folder = self.out.unwrap_or_else(default);
+        let sweep = Sweep::new(&puzzle, self.max).with(&context.settings);
+        let summary = Report::new(sweep).table_max(self.table_max).svg(self.svg).write(&folder)?;
+        let out = &mut context.out;
+        if self.json {
+            out.json(&summary)?;
+        } else {
+            let totals = summary.totals;
+            let [forests, moves, stable] =
+                [totals.forests, totals.moves, totals.stable].map(with_commas);
+            out.line(format_args!(
+                "{}, N ≤ {}: {forests} forests, {moves} moves, {stable} stable",
+                summary.puzzle, self.max
+            ))?;
+            check::print(out, &summary.claims)?;
+            out.line(format_args!("wrote {}", folder.join("index.html").display()))?;
+        }
+        out.finish()?;
+        Ok(check::status(&summary.claims).max(super::table::unknown_fates(summary.unknown)))
+    }
+}

@@ -1,0 +1,7 @@
+//! The `magic-forest` command.
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::run().into()
+}
