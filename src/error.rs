@@ -118,9 +118,10 @@ impl Mistake {
         const CONTEXT: usize = 200;
         let Self { span, message } = self;
         let start = text.floor_char_boundary(span.start);
-        let line_start = text[..start].rfind('\n').map_or(0, |at| at + 1);
+        let before = &text[..start];
+        let line_start = before.rfind(['\n', '\r']).map_or(0, |at| at + 1);
         let line_end = text[start..].find(['\n', '\r']).map_or(text.len(), |at| start + at);
-        let line = text[..start].matches('\n').count() + 1;
+        let line = before.matches(['\n', '\r']).count() - before.matches("\r\n").count() + 1;
         let column = text[line_start..start].chars().count() + 1;
 
         let from = text.floor_char_boundary(start.saturating_sub(CONTEXT)).max(line_start);

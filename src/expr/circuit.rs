@@ -142,7 +142,7 @@ pub struct Circuit {
 
 impl Default for Circuit {
     fn default() -> Self {
-        Self { gates: vec![Gate::True], bounds: vec![None], wires: HashMap::default() }
+        Self { gates: vec![Gate::True], bounds: vec![Some(Bounds::new(0, 1))], wires: HashMap::default() }
     }
 }
 
@@ -151,7 +151,7 @@ impl Circuit {
         &self.gates
     }
 
-    /// The range of a number, where one is known and fits in 64 bits.
+    /// The range of a gate, where nothing that it depends on can overflow.
     pub fn bounds(&self, gate: usize) -> Option<Bounds> {
         self.bounds[gate]
     }
@@ -170,6 +170,11 @@ impl Circuit {
             self.bounds.push(bounds);
             Wire { gate: self.gates.len() as u32 - 1, negated: false }
         })
+    }
+
+    fn add_condition(&mut self, gate: Gate) -> Wire {
+        let is_safe = gate.operands().all(|operand| self.bounds[operand.gate()].is_some());
+        self.add_gate(gate, is_safe.then(|| Bounds::new(0, 1)))
     }
 
     pub fn constant(&mut self, value: i64) -> Wire {
@@ -219,7 +224,8 @@ impl Circuit {
             let (then, otherwise) = (self.and(condition, then), self.and(!condition, otherwise));
             return self.or(then, otherwise);
         }
-        let bounds = self.both_bounds(then, otherwise).map(|(a, b)| a.hull(b));
+        let bounds = self.bounds[condition.gate()].and(self.both_bounds(then, otherwise));
+        let bounds = bounds.map(|(a, b)| a.hull(b));
         self.add_gate(Gate::Select(condition, then, otherwise), bounds)
     }
 
@@ -227,7 +233,7 @@ impl Circuit {
         match self.both_bounds(a, b) {
             Some((a, b)) if a.high < b.low => Wire::TRUE,
             Some((a, b)) if a.low >= b.high => Wire::FALSE,
-            _ => self.add_gate(Gate::Less(a, b), None),
+            _ => self.add_condition(Gate::Less(a, b)),
         }
     }
 
@@ -239,7 +245,7 @@ impl Circuit {
         match self.both_bounds(a, b) {
             Some(_) if a == b => Wire::TRUE,
             Some((a, b)) if a.high < b.low || b.high < a.low => Wire::FALSE,
-            _ => self.add_gate(Gate::Equal(a.min(b), a.max(b)), None),
+            _ => self.add_condition(Gate::Equal(a.min(b), a.max(b))),
         }
     }
 
@@ -258,7 +264,7 @@ impl Circuit {
             (Wire::TRUE, other) => other,
             (Wire::FALSE, _) => Wire::FALSE,
             (a, b) if a == b => a,
-            (a, b) => self.add_gate(Gate::And(a, b), None),
+            (a, b) => self.add_condition(Gate::And(a, b)),
         }
     }
 
@@ -279,7 +285,7 @@ impl Circuit {
         let xor = match (plain(a.min(b)), plain(a.max(b))) {
             (a, b) if a == b => Wire::FALSE,
             (Wire::TRUE, other) => !other,
-            (a, b) => self.add_gate(Gate::Xor(a, b), None),
+            (a, b) => self.add_condition(Gate::Xor(a, b)),
         };
         xor.negated_if(a.negated != b.negated)
     }
