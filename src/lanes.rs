@@ -26,9 +26,14 @@ pub fn load<T: Lane, S: Simd>(simd: S, values: &[T]) -> Vector<T, S> {
 /// Writes as much of `vector` as fits at the start of `out`.
 #[inline(always)]
 pub fn store<T: Lane, S: Simd>(vector: Vector<T, S>, out: &mut [T]) {
+    #[cold]
+    #[inline(never)]
+    fn store_part<T: Copy>(lanes: impl AsRef<[T]>, out: &mut [T]) {
+        out.copy_from_slice(&lanes.as_ref()[..out.len()]);
+    }
     match out.get_mut(..Vector::<T, S>::LEN) {
         Some(whole) => vector.store_slice(whole),
-        None => out.copy_from_slice(&vector.as_slice()[..out.len()]),
+        None => store_part(vector.to_array(), out),
     }
 }
 
@@ -43,7 +48,9 @@ pub fn ramp<T: Lane, S: Simd>(simd: S) -> Vector<T, S> {
     Vector::<T, S>::from_fn(simd, |lane| T::wrap(lane as i64))
 }
 
-pub trait Lane: SimdIntElement + Into<i64> + Send + Sync + 'static {
+pub trait Lane:
+    SimdIntElement + num_traits::WrappingAdd + Into<i64> + Send + Sync + 'static
+{
     const WIDTH: u32;
     const LARGEST: Self;
 
@@ -52,11 +59,15 @@ pub trait Lane: SimdIntElement + Into<i64> + Send + Sync + 'static {
 
     /// Floor division by a constant.
     fn divide(self, by: Divisor) -> Self;
+
+    /// What [`Self::divide`] leaves over.
+    fn remainder(self, by: Divisor) -> Self;
 }
 
 /// A divisor of 2 or more, as a multiplier and a shift: vectors can multiply, but not divide.
 #[derive(Clone, Copy)]
 pub struct Divisor {
+    divisor: u64,
     multiplier: u64,
     shift: u32,
 }
@@ -66,7 +77,7 @@ impl Divisor {
     pub fn new<T: Lane>(divisor: u64) -> Self {
         let shift = (divisor - 1).ilog2();
         let multiplier = (1u128 << (T::WIDTH + shift)).div_ceil(u128::from(divisor));
-        Self { multiplier: multiplier as u64, shift }
+        Self { divisor, multiplier: multiplier as u64, shift }
     }
 }
 
@@ -88,6 +99,11 @@ macro_rules! lanes {
                 let product = <$double>::from((self ^ sign) as $unsigned)
                     * <$double>::from(by.multiplier as $unsigned);
                 ((product >> Self::BITS) as $unsigned).wrapping_shr(by.shift) as Self ^ sign
+            }
+
+            #[inline(always)]
+            fn remainder(self, by: Divisor) -> Self {
+                self.wrapping_sub(self.divide(by).wrapping_mul(by.divisor as Self))
             }
         }
     )*};

@@ -118,6 +118,11 @@ impl Progress {
 
     pub(crate) fn advance(&self, forests: u64) -> Result<()> {
         self.0.done.fetch_add(forests, Relaxed);
+        self.check()
+    }
+
+    /// Fails if the job has been cancelled.
+    pub(crate) fn check(&self) -> Result<()> {
         if self.0.cancelled.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     }
 }

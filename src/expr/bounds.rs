@@ -30,6 +30,7 @@ impl Bounds {
                 let low = other.low.saturating_add(1).min(0);
                 Some(Self::new(low, other.high.saturating_sub(1).max(0)))
             }
+            Arithmetic::Mask => Some(Self::new(0, other.high)),
             Arithmetic::Div if !divisor_has_one_sign => {
                 let size = self.low.checked_abs()?.max(self.high.checked_abs()?);
                 Some(Self::new(-size, size))

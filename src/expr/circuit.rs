@@ -47,8 +47,10 @@ pub enum Input {
     Population,
     /// A numeric measure, or [`Input::NEVER`] or [`Input::UNKNOWN`] for those fates.
     Number(Measure),
-    /// 1 if the species is in the set, and 0 if not.
+    /// Zero just if the species is not in the set.
     Member(Measure, usize),
+    /// A sweep's own form of a set: one of the words that hold a bit for each species.
+    Word(Measure, usize),
 }
 
 impl Input {
@@ -59,7 +61,9 @@ impl Input {
     pub fn measure(self) -> Option<Measure> {
         match self {
             Self::Count(_) | Self::Population => None,
-            Self::Number(measure) | Self::Member(measure, _) => Some(measure),
+            Self::Number(measure) | Self::Member(measure, _) | Self::Word(measure, _) => {
+                Some(measure)
+            }
         }
     }
 }
@@ -73,6 +77,8 @@ pub enum Arithmetic {
     Rem,
     Min,
     Max,
+    /// The bits in common with a constant. No expression can say this.
+    Mask,
 }
 
 impl Arithmetic {
@@ -87,6 +93,7 @@ impl Arithmetic {
             Self::Rem => Some(a.checked_rem(b).map_or(0, |_| a.mod_floor(&b))),
             Self::Min => Some(a.min(b)),
             Self::Max => Some(a.max(b)),
+            Self::Mask => Some(a & b),
         }
     }
 }
@@ -142,7 +149,11 @@ pub struct Circuit {
 
 impl Default for Circuit {
     fn default() -> Self {
-        Self { gates: vec![Gate::True], bounds: vec![Some(Bounds::new(0, 1))], wires: HashMap::default() }
+        Self {
+            gates: vec![Gate::True],
+            bounds: vec![Some(Bounds::new(0, 1))],
+            wires: HashMap::default(),
+        }
     }
 }
 
@@ -196,10 +207,41 @@ impl Circuit {
             (Min | Max, ..) if a == b => return a,
             _ => {}
         }
+        if let Some(wire) = self.with_offset_last(operation, a, b) {
+            return wire;
+        }
         let commutes = matches!(operation, Add | Mul | Min | Max);
         let (a, b) = if commutes { (a.min(b), a.max(b)) } else { (a, b) };
         let bounds = self.both_bounds(a, b).and_then(|(a, b)| a.apply(operation, b));
         self.add_gate(Gate::Arithmetic(operation, a, b), bounds)
+    }
+
+    /// A number as another plus a constant, which may be zero.
+    pub fn split_offset(&self, number: Wire) -> (Wire, i64) {
+        let Gate::Arithmetic(Arithmetic::Add, a, b) = self.gates[number.gate()] else {
+            return (number, 0);
+        };
+        let split = |rest, offset| Some((rest, self.value_of(offset)?));
+        split(a, b).or(split(b, a)).unwrap_or((number, 0))
+    }
+
+    /// Makes `(x - 1) + (y - 1)` into `(x + y) - 2`, so that a sum is shared by the forests before
+    /// and after a move. It is done only where all is small, and so nothing can overflow.
+    fn with_offset_last(&mut self, operation: Arithmetic, a: Wire, b: Wire) -> Option<Wire> {
+        let ((x, offset), (y, other)) = (self.split_offset(a), self.split_offset(b));
+        let is_small = |wire: Wire| {
+            self.bounds[wire.gate()].is_some_and(|b| -(1 << 30) < b.low && b.high < 1 << 30)
+        };
+        if ![a, b, x, y].into_iter().all(is_small) || (offset, other) == (0, 0) {
+            return None;
+        }
+        let (rest, offset) = match (operation, self.value_of(b)) {
+            (Arithmetic::Add, Some(more)) => (x, offset + more),
+            (Arithmetic::Add, None) => (self.arithmetic(operation, x, y), offset + other),
+            (Arithmetic::Mul, Some(factor)) => (self.arithmetic(operation, x, b), offset * factor),
+            _ => return None,
+        };
+        Some(self.with_constant(Arithmetic::Add, rest, offset))
     }
 
     /// An operation whose second operand is a constant.
@@ -233,6 +275,9 @@ impl Circuit {
         match self.both_bounds(a, b) {
             Some((a, b)) if a.high < b.low => Wire::TRUE,
             Some((a, b)) if a.low >= b.high => Wire::FALSE,
+            // `x < 1` and `0 < x` share a gate with `x == 0`.
+            Some((x, y)) if x.low == 0 && y.only_value() == Some(1) => self.is_zero(a),
+            Some((x, y)) if y.low == 0 && x.only_value() == Some(0) => !self.is_zero(b),
             _ => self.add_condition(Gate::Less(a, b)),
         }
     }

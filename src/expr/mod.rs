@@ -142,7 +142,7 @@ fn input_at(input: Input, forest: &Forest, fate: &Fate) -> i64 {
         (Input::Number(Measure::Best), Some(found)) => found.best as i64,
         (Input::Number(Measure::Worst), Some(found)) => found.worst as i64,
         (Input::Number(_), Some(found)) => found.steps as i64,
-        (Input::Member(..), None) => 0,
+        (Input::Member(..), None) | (Input::Word(..), _) => 0,
         (Input::Member(Measure::Winners, s), Some(found)) => found.winners.contains(&s).into(),
         (Input::Member(_, s), Some(found)) => found.can_survive.contains(&s).into(),
     }

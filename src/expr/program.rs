@@ -1,6 +1,8 @@
-//! A circuit compiled for blocks of forests: gates with registers, and the width of their lanes.
+//! A circuit compiled for blocks of forests: instructions on registers, and the width of lanes.
 
-use super::circuit::{Circuit, Gate, Input, Wire};
+use foldhash::HashMap;
+
+use super::circuit::{Arithmetic, Circuit, Gate, Input, Wire};
 
 /// The narrowest lanes that hold every number in a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,73 +14,92 @@ pub enum Width {
     Checked,
 }
 
-/// Where a gate's values are kept. Numbers and truth values have registers of their own.
+/// Where a wire's values are kept. Numbers and truth values have registers of their own.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Register {
-    pub index: usize,
-    /// The value is the same for all the forests of a block, so reading its start is enough.
+    pub index: u32,
+    /// A number that is the same for all the forests of a block, so that one vector says it all.
     pub uniform: bool,
+    /// A truth value that is kept as its opposite.
+    pub negated: bool,
 }
 
-pub struct Program {
-    pub(super) circuit: Circuit,
-    /// The register of each gate.
-    pub(super) registers: Vec<Register>,
-    /// The gates to run for each block, in order. Constants are loaded once and are not here.
-    pub(super) steps: Vec<usize>,
-    pub(super) outputs: Vec<Wire>,
-    pub(super) number_registers: usize,
-    pub(super) truth_registers: usize,
-    pub(super) width: Width,
+/// One pass over a block. A pass costs about the same whatever it does, so the commonest
+/// chains of gates are one instruction. `R` is a wire, and in the end a register.
+#[derive(Clone, Copy, Debug)]
+pub enum Instruction<R> {
+    Read(Input),
+    Arithmetic(Arithmetic, R, R),
+    /// `(number + offset) / divisor`, or its remainder.
+    Divide {
+        number: R,
+        offset: i64,
+        divisor: i64,
+        remainder: bool,
+    },
+    Select(R, R, R),
+    Less(R, R),
+    Equal(R, R),
+    /// `(number + offset) & mask == value`
+    Matches {
+        number: R,
+        offset: i64,
+        mask: i64,
+        value: i64,
+    },
+    And(R, R),
+    Xor(R, R),
 }
 
-impl Program {
-    /// Compiles the part of `source` that `outputs` need. Results are read by their place there.
-    pub fn new(source: &Circuit, outputs: &[Wire]) -> Self {
-        let mut circuit = Circuit::default();
-        let bounds_of = |input| {
-            let gate = source.gates().iter().position(|&gate| gate == Gate::Input(input));
-            gate.and_then(|gate| source.bounds(gate))
-        };
-        let outputs =
-            circuit.import(source, outputs, |own, input| own.input(input, bounds_of(input)));
-        let gates = circuit.gates();
-
-        let is_fixed = |gate: usize| matches!(gates[gate], Gate::True | Gate::Constant(_));
-        let mut last_use = vec![0; gates.len()];
-        for (user, gate) in gates.iter().enumerate() {
-            gate.operands().for_each(|operand| last_use[operand.gate()] = user);
-        }
-        outputs.iter().for_each(|output| last_use[output.gate()] = usize::MAX);
-
-        // Registers are used again as soon as they are free, to stay in the first-level cache.
-        let mut files = [File::default(), File::default()];
-        let file_of = |gate: usize| usize::from(gates[gate].is_condition());
-        let mut registers: Vec<Register> = Vec::new();
-        for (index, &gate) in gates.iter().enumerate() {
-            let file = &mut files[file_of(index)];
-            let uniform = is_fixed(index) || gate == Gate::Input(Input::Population);
-            registers.push(Register { index: file.take(is_fixed(index)), uniform });
-            for operand in gate.operands().map(Wire::gate) {
-                if last_use[operand] == index && !is_fixed(operand) {
-                    last_use[operand] = usize::MAX;
-                    files[file_of(operand)].free.push(registers[operand].index);
-                }
+impl Instruction<Wire> {
+    /// Nothing for a constant, which is loaded once.
+    fn for_gate(circuit: &Circuit, gate: Gate) -> Option<Self> {
+        let masked = |wire: Wire| match circuit.gates()[wire.gate()] {
+            Gate::Arithmetic(Arithmetic::Mask, a, b) => Some((a, circuit.value_of(b)?)),
+            Gate::Arithmetic(Arithmetic::Rem, a, b) => {
+                circuit.value_of(b).filter(|&d| d > 0 && d.count_ones() == 1).map(|d| (a, d - 1))
             }
-        }
-        Self {
-            steps: (0..gates.len()).filter(|&gate| !is_fixed(gate)).collect(),
-            width: width_of(&circuit),
-            number_registers: files[0].size,
-            truth_registers: files[1].size,
-            circuit,
-            registers,
-            outputs,
-        }
+            _ => None,
+        };
+        let matches = |a, b| {
+            let ((number, mask), value) = masked(a).zip(circuit.value_of(b))?;
+            let (number, offset) = circuit.split_offset(number);
+            Some(Self::Matches { number, offset, mask, value })
+        };
+        Some(match gate {
+            Gate::True | Gate::Constant(_) => return None,
+            Gate::Input(input) => Self::Read(input),
+            Gate::Arithmetic(operation @ (Arithmetic::Div | Arithmetic::Rem), a, b)
+                if let Some(divisor @ 2..) = circuit.value_of(b) =>
+            {
+                let (number, offset) = circuit.split_offset(a);
+                Self::Divide { number, offset, divisor, remainder: operation == Arithmetic::Rem }
+            }
+            Gate::Arithmetic(operation, a, b) => Self::Arithmetic(operation, a, b),
+            Gate::Select(condition, a, b) => Self::Select(condition, a, b),
+            Gate::Less(a, b) => Self::Less(a, b),
+            Gate::Equal(a, b) => matches(a, b).or(matches(b, a)).unwrap_or(Self::Equal(a, b)),
+            Gate::And(a, b) => Self::And(a, b),
+            Gate::Xor(a, b) => Self::Xor(a, b),
+        })
     }
 
-    pub(super) fn inputs(&self) -> impl Iterator<Item = Input> {
-        self.circuit.inputs_of(&self.outputs)
+    fn map<R>(self, mut to: impl FnMut(Wire) -> R) -> Instruction<R> {
+        match self {
+            Self::Read(input) => Instruction::Read(input),
+            Self::Arithmetic(operation, a, b) => Instruction::Arithmetic(operation, to(a), to(b)),
+            Self::Divide { number, offset, divisor, remainder } => {
+                Instruction::Divide { number: to(number), offset, divisor, remainder }
+            }
+            Self::Select(condition, a, b) => Instruction::Select(to(condition), to(a), to(b)),
+            Self::Less(a, b) => Instruction::Less(to(a), to(b)),
+            Self::Equal(a, b) => Instruction::Equal(to(a), to(b)),
+            Self::Matches { number, offset, mask, value } => {
+                Instruction::Matches { number: to(number), offset, mask, value }
+            }
+            Self::And(a, b) => Instruction::And(to(a), to(b)),
+            Self::Xor(a, b) => Instruction::Xor(to(a), to(b)),
+        }
     }
 }
 
@@ -89,6 +110,18 @@ pub struct Draft {
     outputs: Vec<Wire>,
 }
 
+pub struct Program {
+    pub(super) width: Width,
+    /// Each instruction, with the register that it writes.
+    pub(super) steps: Vec<(Instruction<Register>, Register)>,
+    /// What each number register holds at first. Those of constants are never written.
+    pub(super) numbers: Vec<i64>,
+    /// How many truth registers there are. All start as true, and that of `true` stays so.
+    pub(super) truths: usize,
+    pub(super) outputs: Vec<(Wire, Register)>,
+    pub(super) circuit: Circuit,
+}
+
 impl Draft {
     /// Makes `wire` an output, and gives the number to read it by.
     pub fn output(&mut self, wire: Wire) -> usize {
@@ -97,29 +130,83 @@ impl Draft {
     }
 
     pub fn compile(&self) -> Program {
-        Program::new(&self.circuit, &self.outputs)
+        let inputs = self.circuit.gates().iter().enumerate();
+        let bounds: HashMap<Gate, _> =
+            inputs.map(|(at, &gate)| (gate, self.circuit.bounds(at))).collect();
+        let mut circuit = Circuit::default();
+        let bind = |own: &mut Circuit, input| own.input(input, bounds[&Gate::Input(input)]);
+        let outputs = circuit.import(&self.circuit, &self.outputs, bind);
+        let gates = circuit.gates();
+        let instructions: Vec<_> =
+            gates.iter().map(|&gate| Instruction::for_gate(&circuit, gate)).collect();
+
+        let mut last_use = vec![None; gates.len()];
+        outputs.iter().for_each(|output| last_use[output.gate()] = Some(usize::MAX));
+        for (user, instruction) in instructions.iter().enumerate().rev() {
+            if let Some(instruction) = instruction.filter(|_| last_use[user].is_some()) {
+                instruction.map(|operand| *last_use[operand.gate()].get_or_insert(user));
+            }
+        }
+
+        // Registers are used again as soon as they are free, to stay in the first-level cache.
+        let mut files = [File::default(), File::default()];
+        let file_of = |gate: usize| usize::from(gates[gate].is_condition());
+        let (mut registers, mut steps) = (vec![Register::default(); gates.len()], Vec::new());
+        let register_of =
+            |all: &[Register], wire: Wire| Register { negated: wire.negated, ..all[wire.gate()] };
+        for (at, instruction) in instructions.iter().enumerate() {
+            let Some(user) = last_use[at] else { continue };
+            let file = &mut files[file_of(at)];
+            let Some(instruction) = instruction else {
+                let value = if let Gate::Constant(value) = gates[at] { value } else { 0 };
+                registers[at] = Register { index: file.add(value), uniform: true, negated: false };
+                continue;
+            };
+            let index = file.free.pop().unwrap_or_else(|| file.add(0));
+            let uniform = gates[at] == Gate::Input(Input::Population) && user != usize::MAX;
+            registers[at] = Register { index, uniform, negated: false };
+            let instruction = instruction.map(|operand| {
+                let (gate, register) = (operand.gate(), register_of(&registers, operand));
+                let is_spent = last_use[gate] == Some(at) && instructions[gate].is_some();
+                let free = &mut files[file_of(gate)].free;
+                free.extend(
+                    (is_spent && !free.contains(&register.index)).then_some(register.index),
+                );
+                register
+            });
+            steps.push((instruction, registers[at]));
+        }
+        let [numbers, truths] = files.map(|file| file.first_values);
+        let outputs =
+            outputs.into_iter().map(|wire| (wire, register_of(&registers, wire))).collect();
+        Program {
+            width: width_of(&circuit),
+            steps,
+            numbers,
+            truths: truths.len(),
+            outputs,
+            circuit,
+        }
     }
 }
 
 #[derive(Default)]
 struct File {
-    size: usize,
-    free: Vec<usize>,
+    first_values: Vec<i64>,
+    free: Vec<u32>,
 }
 
 impl File {
-    fn take(&mut self, for_good: bool) -> usize {
-        self.free.pop_if(|_| !for_good).unwrap_or_else(|| {
-            self.size += 1;
-            self.size - 1
-        })
+    fn add(&mut self, first_value: i64) -> u32 {
+        self.first_values.push(first_value);
+        self.first_values.len() as u32 - 1
     }
 }
 
 fn width_of(circuit: &Circuit) -> Width {
     let mut size = 0;
-    for (index, _) in circuit.gates().iter().enumerate().filter(|(_, gate)| !gate.is_condition()) {
-        let Some(bounds) = circuit.bounds(index) else { return Width::Checked };
+    for gate in 0..circuit.gates().len() {
+        let Some(bounds) = circuit.bounds(gate) else { return Width::Checked };
         size = size.max(bounds.low.unsigned_abs()).max(bounds.high.unsigned_abs());
     }
     match size {

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::table::{Column, Table, failed};
 use crate::error::Result;
 use crate::explore::Sweep;
-use crate::explore::sweep::{Block, Layer};
+use crate::explore::sweep::{Block, Layer, SET_BITS};
 use crate::expr::{Arithmetic, BLOCK, Circuit, Draft, Input, Inputs, Machine, Program, Wire};
 use crate::measures::{Fate, Measure};
 use crate::puzzle::ClassNumbers;
@@ -47,9 +47,9 @@ impl<'a> Encoding<'a> {
                 Column::Class => class.value,
                 Column::Fate => circuit.with_constant(Arithmetic::Min, best, 0),
                 Column::Measure(set @ (Measure::Winners | Measure::CanSurvive)) => {
-                    let bits = (0..puzzle.species().len()).map(|species| {
-                        let member = bind(circuit, Input::Member(set, species));
-                        circuit.with_constant(Arithmetic::Mul, member, 1 << species)
+                    let bits = (0..puzzle.species().len()).step_by(SET_BITS).map(|first| {
+                        let word = bind(circuit, Input::Word(set, first / SET_BITS));
+                        circuit.with_constant(Arithmetic::Mul, word, 1 << first)
                     });
                     let bits = bits.collect_vec();
                     circuit.sum(bits)

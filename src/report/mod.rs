@@ -5,6 +5,7 @@ pub(crate) mod charts;
 mod encode;
 mod export;
 mod folder;
+mod histogram;
 mod list;
 pub(crate) mod page;
 mod table;

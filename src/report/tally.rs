@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::histogram::Histogram;
 use crate::expr::{ColumnReader, Input};
 use crate::lanes::Lane;
 
@@ -86,51 +87,6 @@ impl Statistics {
             .into_iter()
             .chain(spread(self.steps))
             .chain(spread(self.best))
-    }
-}
-
-/// How many forests have each class and value. It grows with the values that it meets.
-#[derive(Clone)]
-pub struct Histogram {
-    classes: usize,
-    cells: Vec<u64>,
-    /// The cells that are not zero.
-    filled: Vec<usize>,
-}
-
-impl Histogram {
-    fn new(classes: usize) -> Self {
-        Self { classes, cells: Vec::new(), filled: Vec::new() }
-    }
-
-    #[inline(always)]
-    fn add(&mut self, class: usize, value: i64, forests: u64) {
-        let cell = (value - Input::UNKNOWN) as usize * self.classes + class;
-        match self.cells.get_mut(cell) {
-            Some(count) if *count > 0 => *count += forests,
-            _ => self.open(cell, forests),
-        }
-    }
-
-    #[cold]
-    fn open(&mut self, cell: usize, forests: u64) {
-        self.cells.resize(self.cells.len().max(cell + 1), 0);
-        self.cells[cell] = forests;
-        self.filled.push(cell);
-    }
-
-    /// Takes out each class and value with its number of forests.
-    fn drain(&mut self) -> impl Iterator<Item = (usize, i64, u64)> {
-        self.filled.drain(..).map(|cell| {
-            let value = (cell / self.classes) as i64 + Input::UNKNOWN;
-            (cell % self.classes, value, std::mem::take(&mut self.cells[cell]))
-        })
-    }
-
-    fn add_block<T: Lane>(&mut self, classes: &[T], values: &[T]) {
-        for (&class, &value) in classes.iter().zip(values) {
-            self.add(class.into() as usize, value.into(), 1);
-        }
     }
 }
 

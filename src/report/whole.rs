@@ -123,7 +123,7 @@ impl<'p> Report<'p> {
         for (name, bytes) in contents? {
             fs::write(staging.join(&name), bytes).map_err(Error::at(out.join(name)))?;
         }
-        self.sweep.settings.progress.advance(0)?;
+        self.sweep.settings.progress.check()?;
         folder.commit(staged)?;
         Ok(summary)
     }

@@ -23,15 +23,21 @@ pub fn forests_up_to(species: usize, max: u64) -> f64 {
 }
 
 /// Calls `visit` on each stretch of `whole` that none of `covers` covers.
+#[inline(always)]
 pub fn gaps(whole: Range<usize>, covers: &[Range<usize>], mut visit: impl FnMut(Range<usize>)) {
     let mut at = whole.start;
     while at < whole.end {
-        let covering = covers.iter().filter(|cover| cover.contains(&at));
-        at = covering.map(|cover| cover.end).max().unwrap_or_else(|| {
-            let later = covers.iter().filter(|cover| cover.start > at && !cover.is_empty());
-            let end = later.map(|cover| cover.start).fold(whole.end, usize::min);
-            visit(at..end);
-            end
-        });
+        let (start, mut next_cover) = (at, whole.end);
+        for cover in covers {
+            if cover.start <= at {
+                at = at.max(cover.end);
+            } else if !cover.is_empty() {
+                next_cover = next_cover.min(cover.start);
+            }
+        }
+        if at == start {
+            visit(start..next_cover);
+            at = next_cover;
+        }
     }
 }

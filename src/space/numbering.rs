@@ -84,8 +84,11 @@ impl Numbering {
     /// The place of a sharing among `parts`, by counting those that come after it.
     #[inline(always)]
     fn rank(&self, parts: usize, sum: impl Fn(usize) -> usize) -> usize {
-        let later = (1..parts).map(|at| self.ways[(parts - at + 1) * self.stride + sum(at)]);
-        self.ways[parts * self.stride + sum(0) + 1] - 1 - later.sum::<usize>()
+        let mut place = self.ways[parts * self.stride + sum(0) + 1] - 1;
+        for at in 1..parts {
+            place -= self.ways[(parts - at + 1) * self.stride + sum(at)];
+        }
+        place
     }
 
     /// The place of a forest in its layer.

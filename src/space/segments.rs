@@ -60,13 +60,16 @@ impl Inputs for Segments {
         let mut start = 0;
         for (segment, &len) in self.lens.iter().enumerate() {
             let mut counts = slope + T::wrap(self.firsts[segment * self.direction.len() + species]);
-            let mut at = start;
-            start += len;
-            while at < start {
-                store::<T, S>(counts, &mut out[at..]);
+            let end = (start + len.next_multiple_of(lanes)).min(out.len());
+            let mut vectors = out[start..end].chunks_exact_mut(lanes);
+            for vector in &mut vectors {
+                counts.store_slice(vector);
                 counts += stride;
-                at += lanes;
             }
+            if let rest @ [_, ..] = vectors.into_remainder() {
+                store::<T, S>(counts, rest);
+            }
+            start += len;
         }
     }
 }

@@ -17,8 +17,11 @@ pub const SET_BITS: usize = 15;
 /// The plane of `best`, which every other measure depends on.
 pub const BEST: usize = 0;
 
-/// Room before and after each plane, so that a vector can be loaded across either end.
-pub const MARGIN: usize = MAX_LANES;
+/// Room before and after each plane, so that a tile can be loaded across either end.
+pub const MARGIN: usize = TILE * MAX_LANES;
+
+/// How many vectors of a long row are worked on together.
+pub const TILE: usize = 4;
 
 /// Which plane holds which measure.
 #[derive(Debug, Default)]

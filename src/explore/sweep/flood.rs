@@ -2,13 +2,12 @@
 //!
 //! It is a BFS whose seeds join in order, the largest `best` and then the fewest `steps` first. So
 //! a forest's numbers are final when it is first reached, and it is queued again only if one of
-//! its sets grows. `worst` wants the opposite order, and gets a BFS of its own.
+//! its sets grows. `worst` and `can_survive` do not depend on `best`, and each gets its own BFS.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::Plan;
-use super::band::{BEST, Band, Layout, MARGIN};
+use super::band::{BEST, Band, MARGIN};
 use crate::error::{Error, Result};
 use crate::lanes::Lane;
 use crate::puzzle::Trend;
@@ -51,11 +50,21 @@ pub fn spread<T: Lane>(plan: &Plan, band: &mut Band<T>) -> Result<()> {
     let inlets = Inlets::new(plan, band.populations.clone());
     let (layout, progress) = (&plan.layout, &plan.sweep.settings.progress);
     let (values, stride) = (&mut band.values[MARGIN..], band.stride);
-    inlets.flood(&mut Best::new(values, stride, layout), progress)?;
-    match layout.worst {
-        Some(plane) => inlets.flood(&mut Worst(&mut values[plane * stride..]), progress),
-        None => Ok(()),
+    let mut planes: Vec<&mut [T]> = values.chunks_mut(stride).collect();
+    let mut take = |plane: Option<usize>| {
+        plane.map_or(&mut [][..], |plane| std::mem::take(&mut planes[plane]))
+    };
+    let (best, steps) = (take(Some(BEST)), take(layout.steps));
+    let mut later: Vec<_> = layout.winners.clone().map(|plane| take(Some(plane))).collect();
+    // There is a round for each word of `winners`, and one for the numbers in any case.
+    for _ in 0..later.len().max(1) {
+        let winners = later.pop().unwrap_or_default();
+        inlets.flood(&mut Best { best, steps, winners, later: &mut later }, progress)?;
     }
+    for plane in layout.can_survive.clone() {
+        inlets.flood(&mut CanSurvive(take(Some(plane))), progress)?;
+    }
+    layout.worst.map_or(Ok(()), |plane| inlets.flood(&mut Worst(take(Some(plane))), progress))
 }
 
 impl Inlets {
@@ -110,7 +119,6 @@ impl Inlets {
     }
 
     fn flood<F: Flow>(&self, flow: &mut F, progress: &Progress) -> Result<()> {
-        const BETWEEN_CHECKS: u32 = 1 << 22;
         let mut seeds = Vec::new();
         for (row, ends) in (0..).zip(self.rows.windows(2)) {
             for place in (ends[0].0..ends[1].0).filter(|&place| flow.has_value(place as usize)) {
@@ -122,23 +130,27 @@ impl Inlets {
         }
         seeds.sort_unstable_by_key(|&(turn, _)| std::cmp::Reverse(turn));
 
-        let mut queue = VecDeque::<Spot>::new();
-        for visits in (0..BETWEEN_CHECKS).cycle() {
-            let is_due = |&mut (turn, _): &mut (u64, Spot)| {
-                queue.front().is_none_or(|next| turn <= flow.turn(next.place as usize))
-            };
-            let seed = seeds.pop_if(is_due).map(|(_, seed)| seed);
-            let Some(spot) = seed.or_else(|| queue.pop_front()) else { break };
-            let offer = flow.offer(spot.place as usize);
-            for source in self.sources(spot) {
-                if flow.improves(source.place as usize, offer) {
-                    flow.accept(source.place as usize, offer);
-                    queue.push_back(source);
+        // A level of the BFS at a time, joined by the seeds whose turn has come.
+        let (mut level, mut next) = (Vec::<Spot>::new(), Vec::new());
+        while let Some(turn) = level
+            .first()
+            .map(|spot| flow.turn(spot.place as usize))
+            .or(seeds.last().map(|seed| seed.0))
+        {
+            level.extend(
+                std::iter::from_fn(|| seeds.pop_if(|seed| seed.0 <= turn)).map(|(_, spot)| spot),
+            );
+            for spot in level.drain(..) {
+                let offer = flow.offer(spot.place as usize);
+                for source in self.sources(spot) {
+                    if flow.improves(source.place as usize, offer) {
+                        flow.accept(source.place as usize, offer);
+                        next.push(source);
+                    }
                 }
             }
-            if visits == 0 {
-                progress.advance(0)?;
-            }
+            std::mem::swap(&mut level, &mut next);
+            progress.check()?;
         }
         Ok(())
     }
@@ -182,92 +194,86 @@ impl<T: Lane> Flow for Worst<'_, T> {
     }
 }
 
-/// Every measure but `worst`. Planes are given by where they start in `values`.
-struct Best<'a, T> {
-    values: &'a mut [T],
-    steps: Option<usize>,
-    winners: Vec<usize>,
-    can_survive: Vec<usize>,
-}
+struct CanSurvive<'a, T>(&'a mut [T]);
 
-#[derive(Clone, Copy)]
-struct BestOffer<T> {
-    best: T,
-    steps: T,
-    from: usize,
-}
+impl<T: Lane> Flow for CanSurvive<'_, T> {
+    type Offer = T;
 
-impl<'a, T: Lane> Best<'a, T> {
-    fn new(values: &'a mut [T], stride: usize, layout: &Layout) -> Self {
-        let starts = |planes: &Range<usize>| planes.clone().map(|plane| plane * stride).collect();
-        let steps = layout.steps.map(|plane| plane * stride);
-        Self {
-            values,
-            steps,
-            winners: starts(&layout.winners),
-            can_survive: starts(&layout.can_survive),
-        }
+    fn has_value(&self, place: usize) -> bool {
+        self.0[place] != T::default()
     }
 
-    #[inline(always)]
-    fn steps(&self, place: usize) -> T {
-        self.steps.map_or(T::default(), |plane| self.values[plane + place])
+    fn turn(&self, _: usize) -> u64 {
+        0
     }
 
-    #[inline(always)]
-    fn adds_to(&self, set: &[usize], place: usize, from: usize) -> bool {
-        set.iter()
-            .any(|plane| self.values[plane + from] & !self.values[plane + place] != T::default())
+    fn offer(&self, place: usize) -> T {
+        self.0[place]
+    }
+
+    fn improves(&self, place: usize, offer: T) -> bool {
+        offer & !self.0[place] != T::default()
+    }
+
+    fn accept(&mut self, place: usize, offer: T) {
+        self.0[place] |= offer;
     }
 }
 
-impl<T: Lane> Flow for Best<'_, T> {
-    type Offer = BestOffer<T>;
+/// `best` and what goes with it. A plane that is not wanted is empty.
+struct Best<'a, 'p, T> {
+    best: &'a mut [T],
+    steps: &'a mut [T],
+    winners: &'a mut [T],
+    /// The words of `winners` for later rounds, which a larger `best` makes void.
+    later: &'a mut [&'p mut [T]],
+}
+
+#[inline(always)]
+fn value<T: Lane>(plane: &[T], place: usize) -> T {
+    plane.get(place).copied().unwrap_or_default()
+}
+
+impl<T: Lane> Flow for Best<'_, '_, T> {
+    type Offer = [T; 3];
 
     #[inline(always)]
     fn has_value(&self, place: usize) -> bool {
-        self.values[BEST + place] >= T::default()
+        self.best[place] >= T::default()
     }
 
     #[inline(always)]
     fn turn(&self, place: usize) -> u64 {
-        let shortfall = T::LARGEST - self.values[BEST + place];
-        (shortfall.into() << 32 | self.steps(place).into()) as u64
+        let shortfall = T::LARGEST - self.best[place];
+        (shortfall.into() << 32 | value(self.steps, place).into()) as u64
     }
 
     #[inline(always)]
-    fn offer(&self, from: usize) -> BestOffer<T> {
-        let steps = self.steps(from).min(T::LARGEST - T::wrap(1)) + T::wrap(1);
-        BestOffer { best: self.values[BEST + from], steps, from }
+    fn offer(&self, place: usize) -> [T; 3] {
+        let steps = value(self.steps, place).min(T::LARGEST - T::wrap(1)) + T::wrap(1);
+        [self.best[place], steps, value(self.winners, place)]
     }
 
     #[inline(always)]
-    fn improves(&self, place: usize, BestOffer { best, steps, from }: BestOffer<T>) -> bool {
-        let own = self.values[BEST + place];
-        best > own
-            || own != T::LARGEST
-                && (best == own
-                    && (steps < self.steps(place) || self.adds_to(&self.winners, place, from))
-                    || self.adds_to(&self.can_survive, place, from))
+    fn improves(&self, place: usize, [best, steps, winners]: [T; 3]) -> bool {
+        let adds = || {
+            steps < value(self.steps, place)
+                || winners & !value(self.winners, place) != T::default()
+        };
+        best > self.best[place] || best == self.best[place] && adds() && best != T::LARGEST
     }
 
     #[inline(always)]
-    fn accept(&mut self, place: usize, BestOffer { best, steps, from }: BestOffer<T>) {
-        let values = &mut *self.values;
-        let own = values[BEST + place];
-        if best >= own {
-            values[BEST + place] = best;
-            if let Some(plane) = self.steps {
-                let kept = if best > own { T::LARGEST } else { values[plane + place] };
-                values[plane + place] = kept.min(steps);
-            }
-            for plane in &self.winners {
-                let kept = if best > own { T::default() } else { values[plane + place] };
-                values[plane + place] = kept | values[plane + from];
-            }
+    fn accept(&mut self, place: usize, [best, steps, winners]: [T; 3]) {
+        let is_better = best > std::mem::replace(&mut self.best[place], best);
+        if let Some(own) = self.steps.get_mut(place) {
+            *own = if is_better { steps } else { steps.min(*own) };
         }
-        for plane in &self.can_survive {
-            values[plane + place] = values[plane + place] | values[plane + from];
+        if let Some(own) = self.winners.get_mut(place) {
+            *own = if is_better { winners } else { winners | *own };
+        }
+        if is_better {
+            self.later.iter_mut().for_each(|plane| plane[place] = T::default());
         }
     }
 }

@@ -62,7 +62,7 @@ impl Layer<'_> {
             for species in
                 (0..self.numbering.species()).filter(|_| !self.layout.set(measure).is_empty())
             {
-                if get(Input::Member(measure, species)) == 1 {
+                if get(Input::Word(measure, species / SET_BITS)) >> (species % SET_BITS) & 1 == 1 {
                     set.insert(species)
                 } else {
                     set.remove(&species)
@@ -168,10 +168,7 @@ impl Layer<'_> {
         }
         let (layout, population) = (self.layout, P::wrap(self.population as i64));
         match (input, layout.equal_drop) {
-            (Input::Member(set, species), _) => {
-                let bit = P::wrap(1 << (species % SET_BITS));
-                each!(layout.set(set).start + species / SET_BITS, word => (word & bit).min(P::wrap(1)));
-            }
+            (Input::Word(set, word), _) => each!(layout.set(set).start + word, word => word),
             (Input::Number(Measure::Steps), Some(1)) => each!(BEST, best => population - best),
             (Input::Number(Measure::Steps), Some(drop)) => {
                 let by = Divisor::new::<P>(drop.min(P::LARGEST.into() as u64));

@@ -19,15 +19,16 @@ use rayon::prelude::*;
 pub(crate) use layer::{Block, Layer};
 
 use crate::error::{Error, Result};
-use crate::expr::{Bounds, Circuit, Input, Wire};
+use crate::expr::{Arithmetic, Bounds, Circuit, Input, Wire};
 use crate::forest::Forest;
-use crate::lanes::{Lane, MAX_LANES};
+use crate::lanes::Lane;
 use crate::measures::{Fate, Measure};
 use crate::puzzle::{Puzzle, Rule, Trend};
 use crate::settings::Settings;
 use crate::space::{self, Numbering, Shift};
 use crate::text::with_commas;
-use band::{Band, Layout, Stored};
+pub(crate) use band::SET_BITS;
+use band::{Band, Layout, MARGIN, Stored};
 
 /// A search of every forest up to a population.
 ///
@@ -129,7 +130,13 @@ impl<'p> Sweep<'p> {
             Input::Count(_) | Input::Population => Bounds::new(0, max),
             Input::Number(Measure::Steps) => Bounds::new(lowest, most_steps.min(i32::MAX.into())),
             Input::Number(_) => Bounds::new(lowest, max),
-            Input::Member(..) => Bounds::new(0, 1),
+            Input::Word(_, word) => {
+                Bounds::new(0, (1 << SET_BITS.min(species - word * SET_BITS)) - 1)
+            }
+            Input::Member(set, species) => {
+                let word = self.bind(circuit, Input::Word(set, species / SET_BITS));
+                return circuit.with_constant(Arithmetic::Mask, word, 1 << (species % SET_BITS));
+            }
         };
         circuit.input(input, Some(bounds))
     }
@@ -216,7 +223,7 @@ impl<'p> Sweep<'p> {
 
     /// Whether 16 bits hold every measure, and every position of a vector in a row.
     fn is_narrow(&self) -> bool {
-        self.puzzle.trend() == Trend::Falls && self.max + (MAX_LANES as u64) < i16::MAX as u64
+        self.puzzle.trend() == Trend::Falls && self.max + (MARGIN as u64) < i16::MAX as u64
     }
 
     /// How many finished bands a new one pulls from.

@@ -7,7 +7,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
-use super::band::{BEST, Band, Layout, MARGIN, SET_BITS};
+use super::band::{BEST, Band, Layout, MARGIN, SET_BITS, TILE};
 use super::{Plan, Totals};
 use crate::lanes::{LEVEL, Lane, Vector, load, ramp, splat, store};
 use crate::space::{Link, Row, gaps};
@@ -111,7 +111,14 @@ impl<T: Lane> Chunk<'_, T> {
                 }
             }
             for &pass in &passes {
-                self.merge(simd, pass, row, positions.clone(), &sources);
+                let (lanes, mut position) = (Vector::<T, S>::LEN, positions.start);
+                while position + (TILE - 1) * lanes < positions.end {
+                    self.merge::<S, TILE>(simd, pass, row, position, &sources);
+                    position += TILE * lanes;
+                }
+                for position in (position..positions.end).step_by(lanes) {
+                    self.merge::<S, 1>(simd, pass, row, position, &sources);
+                }
             }
             gaps(positions, &movable, |stable| {
                 totals.stable += stable.len() as u64;
@@ -130,71 +137,85 @@ impl<T: Lane> Chunk<'_, T> {
         row.start + position - self.places.start
     }
 
-    /// The last vector of a row runs on into the next row, which is written after it.
+    /// Works out so many vectors from `position` on. The last vector of a row runs on into the
+    /// next row, which is written after it.
     #[inline(always)]
-    fn merge<S: Simd>(
+    fn merge<S: Simd, const VECTORS: usize>(
         &mut self,
         simd: S,
         pass: Pass,
         row: &Row,
-        positions: Range<usize>,
+        position: usize,
         sources: &[Source<T>],
     ) {
-        let lanes = Vector::<T, S>::LEN;
-        let (none, empty) = (splat::<T, S>(simd, -1), splat::<T, S>(simd, 0));
-        let largest = splat::<T, S>(simd, T::LARGEST.into());
-        let ramp = ramp::<T, S>(simd);
-        for position in positions.step_by(lanes) {
-            let (mut best, mut steps, mut worst) = (none, largest, largest);
-            let (mut winners, mut can_survive) = (empty, empty);
-            let here = ramp + T::wrap(position as i64);
-            for source in sources {
-                let Range { start, end } = source.positions;
-                if position >= end || position + lanes <= start {
-                    continue;
-                }
-                let applies =
-                    here.simd_ge(T::wrap(start as i64)) & here.simd_lt(T::wrap(end as i64));
-                let at = source.origin.wrapping_add(position);
-                macro_rules! after {
-                    ($plane:expr) => {
-                        load(simd, &source.values[at + $plane * self.stride..])
-                    };
-                }
-                let offered = applies.select(after!(BEST), none);
-                let (better, as_good) = (offered.simd_gt(best), applies & offered.simd_ge(best));
-                best = best.max(offered);
-                if let Some(plane) = pass.steps {
-                    steps = better.select(largest, steps);
-                    steps = as_good.select(steps.min(after!(plane)), steps);
-                }
-                if let Some(plane) = pass.winners {
-                    winners = better.select(empty, winners);
-                    winners = as_good.select(winners | after!(plane), winners);
-                }
-                if let Some(plane) = pass.worst {
-                    worst = applies.select(worst.min(after!(plane)), worst);
-                }
-                if let Some(plane) = pass.can_survive {
-                    can_survive = applies.select(can_survive | after!(plane), can_survive);
-                }
+        let (lanes, width) = (Vector::<T, S>::LEN, VECTORS * Vector::<T, S>::LEN);
+        // A move that does not apply offers less than no outcome.
+        let (no_move, no_outcome) = (splat::<T, S>(simd, -2), splat::<T, S>(simd, -1));
+        let (empty, largest) = (splat::<T, S>(simd, 0), splat::<T, S>(simd, T::LARGEST.into()));
+        let (mut best, mut steps, mut worst) =
+            ([no_outcome; VECTORS], [largest; VECTORS], [largest; VECTORS]);
+        let (mut winners, mut can_survive) = ([empty; VECTORS], [empty; VECTORS]);
+        for source in sources {
+            let Range { start, end } = source.positions;
+            if position >= end || position + width <= start {
+                continue;
             }
-            let place = self.place(row, position);
-            macro_rules! keep {
-                ($($plane:expr => $vector:expr),*) => {$(
+            macro_rules! each_vector {
+                ($plane:expr, |$at:ident, $after:ident| $body:expr) => {
                     if let Some(plane) = $plane {
-                        store::<T, S>($vector, &mut self.planes[plane][place..]);
+                        let values = &source.values
+                            [source.origin.wrapping_add(position) + plane * self.stride..][..width];
+                        for $at in 0..VECTORS {
+                            let $after = load(simd, &values[$at * lanes..]);
+                            $body;
+                        }
                     }
-                )*};
+                };
             }
-            keep!(
-                Some(BEST) => best,
-                pass.steps => steps.saturating_add(T::wrap(1)),
-                pass.worst => worst,
-                pass.winners => winners,
-                pass.can_survive => can_survive
-            );
+            let mut offered = [no_move; VECTORS];
+            each_vector!(Some(BEST), |at, after| offered[at] = after);
+            if VECTORS == 1 || position < start || position + width > end {
+                for (at, offered) in offered.iter_mut().enumerate() {
+                    let here = ramp::<T, S>(simd) + T::wrap((position + at * lanes) as i64);
+                    let applies =
+                        here.simd_ge(T::wrap(start as i64)) & here.simd_lt(T::wrap(end as i64));
+                    *offered = applies.select(*offered, no_move);
+                }
+            }
+            each_vector!(pass.steps, |at, after| {
+                let kept = offered[at].simd_gt(best[at]).select(largest, steps[at]);
+                steps[at] = offered[at].simd_ge(best[at]).select(kept.min(after), kept)
+            });
+            each_vector!(pass.winners, |at, after| {
+                let kept = offered[at].simd_gt(best[at]).select(empty, winners[at]);
+                winners[at] = offered[at].simd_ge(best[at]).select(kept | after, kept)
+            });
+            each_vector!(pass.worst, |at, after| {
+                worst[at] = offered[at].simd_gt(no_move).select(worst[at].min(after), worst[at])
+            });
+            each_vector!(pass.can_survive, |at, after| {
+                can_survive[at] |= offered[at].simd_gt(no_move).select(after, empty)
+            });
+            for at in 0..VECTORS {
+                best[at] = best[at].max(offered[at]);
+            }
         }
+        let place = self.place(row, position);
+        macro_rules! keep {
+            ($plane:expr, |$at:ident| $vector:expr) => {
+                if let Some(plane) = $plane {
+                    let out = &mut self.planes[plane][place..];
+                    for $at in 0..VECTORS {
+                        store::<T, S>($vector, &mut out[$at * lanes..]);
+                    }
+                }
+            };
+        }
+        keep!(Some(BEST), |at| best[at]);
+        keep!(pass.steps, |at| steps[at].saturating_add(T::wrap(1)));
+        keep!(pass.worst, |at| worst[at]);
+        keep!(pass.winners, |at| winners[at]);
+        keep!(pass.can_survive, |at| can_survive[at]);
     }
 
     /// A stable forest is its own outcome. Its sets are empty so far.

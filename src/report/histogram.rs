@@ -1,0 +1,81 @@
+//! How many forests have each class and value.
+
+use fearless_simd::dispatch;
+
+use crate::expr::{BLOCK, Input};
+use crate::lanes::{LEVEL, Lane};
+
+/// It grows with the values that it meets.
+#[derive(Clone)]
+pub struct Histogram {
+    classes: usize,
+    cells: Vec<u64>,
+    /// The cells that were added to, for as long as going through them beats going through all.
+    touched: Option<Vec<usize>>,
+}
+
+impl Histogram {
+    pub fn new(classes: usize) -> Self {
+        Self { classes, cells: Vec::new(), touched: Some(Vec::new()) }
+    }
+
+    fn cell(&self, class: usize, value: i64) -> usize {
+        (value - Input::UNKNOWN) as usize * self.classes + class
+    }
+
+    fn make_room(&mut self, last: usize, cells: impl ExactSizeIterator<Item = usize>) {
+        self.cells.resize(self.cells.len().max(last + 1), 0);
+        self.touched.take_if(|touched| touched.len() + cells.len() > self.cells.len());
+        self.touched.iter_mut().zip([cells]).for_each(|(touched, cells)| touched.extend(cells));
+    }
+
+    pub fn add(&mut self, class: usize, value: i64, forests: u64) {
+        let cell = self.cell(class, value);
+        self.make_room(cell, [cell].into_iter());
+        self.cells[cell] += forests;
+    }
+
+    pub fn add_block<T: Lane>(&mut self, classes: &[T], values: &[T]) {
+        dispatch!(*LEVEL, _simd => self.add_each(classes, values));
+    }
+
+    #[inline(always)]
+    fn add_each<T: Lane>(&mut self, classes: &[T], values: &[T]) {
+        let largest = values.iter().copied().fold(T::default(), T::max).into();
+        let last = self.cell(self.classes - 1, largest);
+        let Ok(_) = u32::try_from(last) else {
+            return classes
+                .iter()
+                .zip(values)
+                .for_each(|(&c, &v)| self.add(c.into() as usize, v.into(), 1));
+        };
+        let mut cells = [0_u32; BLOCK];
+        for ((cell, &class), &value) in cells.iter_mut().zip(classes).zip(values) {
+            *cell =
+                (value.into() - Input::UNKNOWN) as u32 * self.classes as u32 + class.into() as u32;
+        }
+        let cells = &cells[..values.len()];
+        self.make_room(last, cells.iter().map(|&cell| cell as usize));
+        // Neighbours often share a cell, and would wait for each other; distant forests seldom do.
+        let quarter = cells.len() / 4;
+        let [a, b, c, d] = [0, 1, 2, 3].map(|at| &cells[at * quarter..][..quarter]);
+        let counts = self.cells.as_mut_slice();
+        for at in 0..quarter {
+            for cell in [a[at], b[at], c[at], d[at]] {
+                counts[cell as usize] += 1;
+            }
+        }
+        cells[4 * quarter..].iter().for_each(|&cell| counts[cell as usize] += 1);
+    }
+
+    /// Takes out each class and value with its number of forests.
+    pub fn drain(&mut self) -> impl Iterator<Item = (usize, i64, u64)> {
+        let touched = self.touched.replace(Vec::new());
+        let all = 0..if touched.is_some() { 0 } else { self.cells.len() };
+        touched.into_iter().flatten().chain(all).filter_map(|cell| {
+            let forests =
+                Some(std::mem::take(&mut self.cells[cell])).filter(|&forests| forests > 0)?;
+            Some((cell % self.classes, (cell / self.classes) as i64 + Input::UNKNOWN, forests))
+        })
+    }
+}
