@@ -109,7 +109,7 @@ impl<P: Arithmetic> Tangle<P> {
                 turns.push(Reverse((cost_now, forest)));
                 continue;
             }
-            settings.progress.advance(0)?;
+            settings.progress.check()?;
             let own = std::mem::take(&mut onwards[forest]);
             let leaves = own.values().fold(self.exits[forest].clone(), |sum, chance| sum + chance);
             let entered = self.inflow[forest].clone() / &leaves;

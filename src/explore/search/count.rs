@@ -81,9 +81,7 @@ fn ways(
     ways[0] = 1_u8.into();
     let mut total = BigUint::ZERO;
     for from in order {
-        if from % 4096 == 0 {
-            network.search.settings.progress.advance(0)?;
-        }
+        network.search.settings.progress.check()?;
         let here = std::mem::take(&mut ways[from]);
         for to in network.targets(from).filter(|&to| counts(from, to)) {
             ways[to] += &here;

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{MAX_COUNT, Search};
 use crate::error::Result;
-use crate::expr::{BLOCK, Bounds, Circuit, Expression, Input, Inputs, Machine, Program};
+use crate::expr::{BLOCK, Bounds, Draft, Expression, Input, Inputs, Machine, Program};
 use crate::forest::Forest;
 use crate::measures::Fate;
 use crate::puzzle::Trend;
@@ -22,8 +22,8 @@ impl<'a> Goal<'a> {
         let may_rise = search.puzzle.trend() == Trend::MayRise;
         let most = if may_rise { MAX_COUNT } else { search.start.population() };
         let bounds = Some(Bounds::new(0, most as i64));
-        let mut circuit = Circuit::default();
-        let term = condition.build(&mut circuit, |circuit, input| {
+        let mut draft = Draft::default();
+        let term = condition.build(&mut draft.circuit, |circuit, input| {
             if input != Input::Population {
                 return circuit.input(input, bounds);
             }
@@ -31,8 +31,9 @@ impl<'a> Goal<'a> {
             let counts = counts.collect_vec();
             circuit.sum(counts)
         });
-        let stops = circuit.any(term.faults.into_iter().chain([term.value]));
-        Self { condition, program: Program::new(&circuit, &[stops]) }
+        let stops = draft.circuit.any(term.faults.into_iter().chain([term.value]));
+        draft.output(stops);
+        Self { condition, program: draft.compile() }
     }
 
     /// A watch over forests that come in segments along `direction`.

@@ -8,13 +8,14 @@ mod absorb;
 mod count;
 mod frame;
 mod goal;
+mod grid;
 mod network;
 mod odds;
 mod packing;
 mod queue;
 mod runs;
-mod seen;
 mod strategy;
+mod table;
 
 pub use count::{Count, Counts};
 pub use odds::{Odds, Probability};

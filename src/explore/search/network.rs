@@ -7,7 +7,7 @@ use petgraph::graph::DiGraph;
 
 use super::Search;
 use super::packing::{self, Packing};
-use super::seen::List;
+use super::table::{Table, with_words};
 use crate::error::Result;
 use crate::forest::Forest;
 
@@ -19,7 +19,8 @@ const BYTES_PER_MOVE: usize = 10;
 pub struct Network<'s> {
     pub search: &'s Search<'s>,
     packing: Packing,
-    forests: List,
+    /// The packed forests, one after another.
+    forests: Vec<u64>,
     /// Where each forest's moves begin, and at the last place where they all end.
     firsts: Vec<usize>,
     targets: Vec<u32>,
@@ -38,26 +39,33 @@ impl<'s> Network<'s> {
     /// Nothing if it outgrows the memory limit.
     pub fn new(search: &'s Search) -> Result<Option<Self>> {
         let Search { puzzle, start, settings } = search;
-        let least = (List::bytes_each(1) + BYTES_PER_FOREST + BYTES_PER_MOVE) as f64;
+        let each = |words| Table::<u32>::bytes_each(words) + 8 * words + BYTES_PER_FOREST;
+        let least = (each(1) + BYTES_PER_MOVE) as f64;
         super::admit(puzzle, start, settings, "keeping every move", |forests, _| forests * least)?;
         let network = packing::with_room(search, |packing| {
-            let each = List::bytes_each(packing.words) + BYTES_PER_FOREST;
-            let (mut forests, mut firsts) = (List::default(), vec![0]);
+            let (words, mut numbers) = (packing.words, Table::default());
+            let (mut forests, mut firsts) = (packing.pack(start), vec![0]);
             let (mut targets, mut rules) = (Vec::new(), Vec::new());
-            let (mut before, mut after) = (packing.pack(start), Vec::new());
-            forests.insert(&before);
+            let (mut before, mut after) = (forests.clone(), Vec::new());
+            numbers.insert(&before, 0);
             settings.progress.start(None);
-            while firsts.len() <= forests.len() {
+            while firsts.len() * words <= forests.len() {
                 if firsts.len() % 1024 == 0 {
                     settings.progress.advance(1024)?;
-                    let bytes = forests.len() * each + targets.len() * BYTES_PER_MOVE;
+                    let bytes =
+                        forests.len() / words * each(words) + targets.len() * BYTES_PER_MOVE;
                     if bytes as u64 > settings.memory_limit() || targets.len() > i32::MAX as usize {
                         return Ok(Ok(None));
                     }
                 }
-                before.copy_from_slice(forests.get(firsts.len() - 1, packing.words));
-                let made = packing.moves(&before, &mut after, |rule, after| {
-                    targets.push(forests.insert(after).0);
+                before.copy_from_slice(&forests[(firsts.len() - 1) * words..][..words]);
+                let made = packing.moves(&before, &[], &mut after, &mut |rule, after| {
+                    with_words!(after.len(), words => {
+                        let next = (forests.len() / words) as u32;
+                        let known = numbers.insert(&after[..words], next).copied();
+                        forests.extend(after.iter().filter(|_| known.is_none()));
+                        targets.push(known.unwrap_or(next));
+                    });
                     rules.push(rule);
                 });
                 if let Err(outgrown) = made {
@@ -71,15 +79,15 @@ impl<'s> Network<'s> {
     }
 
     pub fn len(&self) -> usize {
-        self.forests.len()
+        self.firsts.len() - 1
     }
 
     pub fn forest(&self, number: usize) -> Forest {
-        self.packing.forest(self.forests.get(number, self.packing.words))
+        self.packing.forest(&self.forests[number * self.packing.words..])
     }
 
     pub fn count(&self, number: usize, species: usize) -> u64 {
-        self.packing.count(self.forests.get(number, self.packing.words), species)
+        self.packing.count(&self.forests[number * self.packing.words..], species)
     }
 
     /// The forest that each move from a forest leads to.

@@ -136,9 +136,7 @@ pub fn odds<P: Probability>(network: &Network) -> Result<Odds<P>> {
     inflow[0] = P::one();
     let (mut outcomes, mut visits) = (Vec::new(), Vec::new());
     for group in order.groups() {
-        if group[0] % 256 == 0 {
-            settings.progress.advance(0)?;
-        }
+        settings.progress.check()?;
         visits.extend(
             group.iter().map(|&forest| std::mem::replace(&mut inflow[forest as usize], P::zero())),
         );

@@ -13,6 +13,8 @@ use crate::puzzle::{Puzzle, Rule, Trend};
 
 const MAX_BITS: u32 = MAX_COUNT.ilog2() + 1;
 
+const FEW_RULES: usize = 4;
+
 /// A count outgrew the field of this species.
 pub struct Outgrown(usize);
 
@@ -24,7 +26,7 @@ struct Field {
 }
 
 /// What a rule does to one word.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Edit {
     word: usize,
     spare: u64,
@@ -36,10 +38,9 @@ struct Edit {
 pub struct Packing {
     fields: Vec<Field>,
     pub words: usize,
-    /// The rules whose needs fit in the fields: each one's place in the puzzle, and its edits.
-    rules: Vec<(u16, Vec<Edit>)>,
-    /// The same, where a forest is one word.
-    short_rules: Vec<(u16, Edit)>,
+    /// The edits of each rule; and the first of each again, side by side.
+    rules: Vec<Vec<Edit>>,
+    first_edits: Vec<Edit>,
 }
 
 /// Calls `attempt` with ever wider fields until no count outgrows them.
@@ -116,29 +117,21 @@ impl Packing {
             let mut edits: Vec<Edit> = Vec::new();
             for species in touched.sorted_unstable().dedup() {
                 let Field { word, shift, bits } = fields[species];
-                if rule.taken(species) >> bits != 0 {
-                    return None;
-                }
-                let mut edit = edits.pop_if(|edit| edit.word == word).unwrap_or(Edit {
-                    word,
-                    spare: 0,
-                    takes: 0,
-                    change: 0,
-                });
+                let mut edit = edits
+                    .pop_if(|edit| edit.word == word)
+                    .unwrap_or(Edit { word, ..Edit::default() });
                 edit.spare |= 1 << (shift + bits);
-                edit.takes |= rule.taken(species) << shift;
+                // A need that the field cannot hold is one more than it can.
+                edit.takes |= rule.taken(species).min(1 << bits) << shift;
                 edit.change = edit.change.wrapping_add((rule.change(species) as u64) << shift);
                 edits.push(edit);
             }
-            Some(edits)
+            edits
         };
-        let rules =
-            (0..=u16::MAX).zip(puzzle.rules()).filter_map(|(at, rule)| Some((at, edits(rule)?)));
-        let rules = rules.collect_vec();
-        let idle = Edit { word: 0, spare: 0, takes: 0, change: 0 };
-        let short_rules =
-            rules.iter().map(|(at, edits)| (*at, *edits.first().unwrap_or(&idle))).collect();
-        Self { fields, words, rules, short_rules }
+        let rules: Vec<Vec<Edit>> = puzzle.rules().iter().map(edits).collect();
+        let first_edits =
+            rules.iter().map(|edits| edits.first().copied().unwrap_or_default()).collect();
+        Self { fields, words, rules, first_edits }
     }
 
     pub fn pack(&self, forest: &Forest) -> Vec<u64> {
@@ -150,10 +143,17 @@ impl Packing {
         packed
     }
 
+    /// The shift and the mask that take a count out of its word.
+    #[inline(always)]
+    pub fn field(&self, species: usize) -> (u32, u64) {
+        let Field { shift, bits, .. } = self.fields[species];
+        (shift, (1 << bits) - 1)
+    }
+
     #[inline(always)]
     pub fn count(&self, packed: &[u64], species: usize) -> u64 {
-        let Field { word, shift, bits } = self.fields[species];
-        packed[word] >> shift & ((1 << bits) - 1)
+        let (shift, mask) = self.field(species);
+        packed[self.fields[species].word] >> shift & mask
     }
 
     pub fn forest(&self, packed: &[u64]) -> Forest {
@@ -161,43 +161,63 @@ impl Packing {
     }
 
     /// Calls `visit` with the rule and the result of each move, and gives the number of moves.
-    /// `after` is scratch space.
+    /// Those whose rules have their bit in `skip` are only counted. `after` is scratch space.
     #[inline(always)]
     pub fn moves(
         &self,
         packed: &[u64],
+        skip: &[u64],
         after: &mut Vec<u64>,
-        mut visit: impl FnMut(u16, &[u64]),
+        visit: &mut impl FnMut(u16, &[u64]),
     ) -> Result<u64, Outgrown> {
-        let applies =
-            |edit: &Edit, word: u64| ((word | edit.spare) - edit.takes) & edit.spare == edit.spare;
+        let applies = |edit: &Edit, word: u64| {
+            (word | edit.spare).wrapping_sub(edit.takes) & edit.spare == edit.spare
+        };
         let apply = |edit: &Edit, word: u64| match word.wrapping_add(edit.change) {
             word if word & edit.spare == 0 => Ok(word),
             word => Err(self.outgrown(edit.word, word & edit.spare)),
         };
         let mut moves = 0;
-        if let &[word] = packed {
-            // The rules are tested into a mask first, since a branch on each is hard to predict.
-            for rules in self.short_rules.chunks(64) {
-                let tests = rules.iter().rev().map(|(_, edit)| u64::from(applies(edit, word)));
-                let mut mask = tests.fold(0, |mask, bit| mask << 1 | bit);
-                while mask != 0 {
-                    let (rule, edit) = &rules[mask.trailing_zeros() as usize];
-                    visit(*rule, &[apply(edit, word)?]);
-                    mask &= mask - 1;
-                    moves += 1;
-                }
+        if let &[word] = packed
+            && self.rules.len() <= FEW_RULES
+        {
+            for (rule, edit) in
+                self.first_edits.iter().enumerate().filter(|(_, edit)| applies(edit, word))
+            {
+                visit(rule as u16, &[apply(edit, word)?]);
+                moves += 1;
             }
             return Ok(moves);
         }
-        for (rule, edits) in &self.rules {
-            if edits.iter().all(|edit| applies(edit, packed[edit.word])) {
-                after.clear();
-                after.extend_from_slice(packed);
-                for edit in edits {
-                    after[edit.word] = apply(edit, packed[edit.word])?;
+        // More rules are tested into a mask first, since a branch on each is hard to predict.
+        for (chunk, edits) in self.first_edits.chunks(64).enumerate() {
+            let tests = edits.iter().rev().map(|edit| u64::from(applies(edit, packed[edit.word])));
+            let mut mask = tests.fold(0, |mask, bit| mask << 1 | bit);
+            let skip = skip.get(chunk).copied().unwrap_or(0);
+            if packed.len() == 1 {
+                moves += u64::from((mask & skip).count_ones());
+                mask &= !skip;
+            }
+            while mask != 0 {
+                let bit = mask.trailing_zeros() as usize;
+                let rule = 64 * chunk + bit;
+                mask &= mask - 1;
+                if let &[word] = packed {
+                    visit(rule as u16, &[apply(&edits[bit], word)?]);
+                } else if !self.rules[rule]
+                    .iter()
+                    .skip(1)
+                    .all(|edit| applies(edit, packed[edit.word]))
+                {
+                    continue;
+                } else if skip >> bit & 1 == 0 {
+                    after.clear();
+                    after.extend_from_slice(packed);
+                    for edit in &self.rules[rule] {
+                        after[edit.word] = apply(edit, packed[edit.word])?;
+                    }
+                    visit(rule as u16, after);
                 }
-                visit(*rule, after);
                 moves += 1;
             }
         }

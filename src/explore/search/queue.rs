@@ -3,19 +3,26 @@
 //! A wide level is done in batches of two rounds. First threads make the moves and sort the
 //! results by shard; then each shard takes in its own. Batches and shards are fixed, so the order
 //! of forests, and with it the strategy, does not depend on the threads.
+//!
+//! Two moves that do not affect each other reach the same forest in either order, so only one
+//! order is looked up: after a rule, the earlier rules that are independent of it are just counted.
+
+use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::goal::Goal;
+use super::grid::Grid;
 use super::packing::{self, Outgrown, Packing};
-use super::seen::{Grid, List, Shard};
+use super::table::{self, Table, with_words};
 use super::{Findings, Search, Strategy};
 use crate::error::Result;
+use crate::puzzle::Rule;
 
 /// How many forests one thread makes the moves of at a time.
 const PIECE: usize = 1024;
 /// How many pieces are in a batch, at most, and how many words their moves may come to.
-const BATCH: (usize, usize) = (32, 1 << 21);
+const BATCH: (usize, usize) = (16, 1 << 21);
 
 pub fn search(search: &Search, goal: Option<&Goal>) -> Result<Findings> {
     let mut reached = crate::explore::Totals::default();
@@ -28,19 +35,19 @@ pub fn search(search: &Search, goal: Option<&Goal>) -> Result<Findings> {
     Ok(findings.unwrap_or(Findings { totals: reached, complete: false, ..Findings::default() }))
 }
 
-enum Seen {
-    Grid(Grid),
-    Hashed(Vec<Shard>),
+/// How many parts the table is split into, so that threads can fill it side by side.
+const SHARDS: usize = 64;
+
+/// A table goes by a hash's high bits, so the shard is picked by the low ones.
+#[inline(always)]
+fn shard_of(packed: &[u64]) -> usize {
+    table::hash(packed) as usize % SHARDS
 }
 
-impl Seen {
-    #[inline(always)]
-    fn insert(&mut self, packing: &Packing, packed: &[u64], rule: u16) -> bool {
-        match self {
-            Self::Grid(grid) => grid.insert(packing, packed, rule),
-            Self::Hashed(shards) => shards[Shard::of(packed)].insert(packed, rule),
-        }
-    }
+/// The forests so far, each with the rule that first led to it.
+enum Seen {
+    Grid(Grid),
+    Hashed(Vec<Table<u16>>),
 }
 
 /// The moves from some forests: how many, and from which forests there were none.
@@ -50,49 +57,104 @@ struct Tally {
     stable: Vec<u64>,
 }
 
-/// The results of some moves that belong to one shard, and their rules.
+/// Forests, each with the rule that led to it.
 #[derive(Clone, Default)]
-struct Bin {
+struct Arrivals {
     packed: Vec<u64>,
     rules: Vec<u16>,
+}
+
+impl Arrivals {
+    #[inline(always)]
+    fn push(&mut self, packed: &[u64], rule: u16) {
+        self.packed.extend(packed.iter().copied());
+        self.rules.push(rule);
+    }
+
+    fn clear(&mut self) {
+        self.packed.clear();
+        self.rules.clear();
+    }
+
+    /// Adds the forests to `shard`, and those that are new there to `fresh`.
+    #[inline(always)]
+    fn pour(&self, words: usize, shard: &mut Table<u16>, fresh: &mut Self) {
+        shard.prefetch(&self.packed, words);
+        for (packed, &rule) in self.packed.chunks_exact(words).zip(&self.rules) {
+            if shard.insert(packed, rule).is_none() {
+                fresh.push(packed, rule);
+            }
+        }
+    }
+}
+
+/// Makes the moves from a level.
+struct Mover<'a> {
+    packing: &'a Packing,
+    /// For each rule, a bit for each rule that need not be looked up after it.
+    skips: Vec<Vec<u64>>,
+}
+
+impl<'a> Mover<'a> {
+    fn new(rules: &[Rule], packing: &'a Packing) -> Self {
+        /// The table of pairs would cost more than most searches.
+        const MOST_RULES: usize = 512;
+        // Then `earlier` applied before `last` was made, and `last` still applies after it.
+        let can_swap = |earlier: &Rule, last: &Rule| {
+            earlier.takes().iter().all(|&(species, _)| last.change(species) <= 0)
+                && last.takes().iter().all(|&(species, _)| earlier.change(species) >= 0)
+        };
+        let skips = rules.iter().enumerate().take(MOST_RULES).map(|(at, last)| {
+            let bits = |chunk: &[Rule]| {
+                chunk.iter().rev().fold(0, |bits, rule| bits << 1 | u64::from(can_swap(rule, last)))
+            };
+            rules[..at].chunks(64).map(bits).collect()
+        });
+        Self { packing, skips: skips.collect() }
+    }
+
+    #[inline(always)]
+    fn make_moves(
+        &self,
+        level: &Arrivals,
+        places: Range<usize>,
+        mut visit: impl FnMut(u16, &[u64]),
+    ) -> Result<Tally, Outgrown> {
+        let (mut tally, mut after, words) = (Tally::default(), Vec::new(), self.packing.words);
+        let forests = level.packed[places.start * words..].chunks_exact(words);
+        for (packed, &rule) in forests.zip(&level.rules[places]) {
+            let skip = self.skips.get(usize::from(rule)).map_or(&[][..], Vec::as_slice);
+            match self.packing.moves(packed, skip, &mut after, &mut visit)? {
+                0 => tally.stable.extend(packed),
+                moves => tally.moves += moves,
+            }
+        }
+        Ok(tally)
+    }
 }
 
 struct Queue<'a> {
     search: &'a Search<'a>,
     packing: &'a Packing,
+    mover: Mover<'a>,
     seen: Seen,
-    next: Vec<u64>,
-    /// For each piece of a batch, a bin for each shard.
-    bins: Vec<Vec<Bin>>,
+    next: Arrivals,
+    /// For each piece of a batch, what it sends to each shard.
+    bins: Vec<Vec<Arrivals>>,
     findings: Findings,
-}
-
-/// Calls `$body` with `$words` as a constant where that is small, so that loops over it unroll.
-macro_rules! with_words {
-    ($count:expr, $words:ident => $body:expr) => {
-        match $count {
-            1 => {
-                let $words = 1;
-                $body
-            }
-            2 => {
-                let $words = 2;
-                $body
-            }
-            $words => $body,
-        }
-    };
 }
 
 impl<'a> Queue<'a> {
     fn new(search: &'a Search, packing: &'a Packing) -> Self {
-        let hashed = || Seen::Hashed((0..Shard::COUNT).map(|_| Shard::default()).collect());
-        let seen = Grid::new(search).map_or_else(hashed, Seen::Grid);
+        let hashed = || Seen::Hashed(vec![Table::default(); SHARDS]);
+        let seen = Grid::new(search, packing).map_or_else(hashed, Seen::Grid);
+        let mover = Mover::new(search.puzzle.rules(), packing);
         Self {
             search,
             packing,
+            mover,
             seen,
-            next: Vec::new(),
+            next: Arrivals::default(),
             bins: Vec::new(),
             findings: Findings::default(),
         }
@@ -100,40 +162,48 @@ impl<'a> Queue<'a> {
 
     fn run(&mut self, goal: Option<&Goal>) -> Result<Result<(), Outgrown>> {
         let (Search { puzzle, start, settings }, packing) = (self.search, self.packing);
-        let words = packing.words;
-        let pieces =
-            (BATCH.1 / (PIECE * words * puzzle.rules().len().clamp(1, 64))).clamp(1, BATCH.0);
+        let (words, limit) = (packing.words, settings.memory_limit());
+        let batch = PIECE
+            * (BATCH.1 / (PIECE * words * puzzle.rules().len().clamp(1, 64))).clamp(1, BATCH.0);
         let mut watch = goal.map(|goal| goal.watch(&vec![0; start.len()]));
-        let mut level = packing.pack(start);
-        self.seen.insert(packing, &level, 0);
+        // The first rule has no earlier ones to skip.
+        let mut level = Arrivals { packed: packing.pack(start), rules: vec![0] };
+        match &mut self.seen {
+            Seen::Grid(grid) => grid.insert(level.packed[0], 0),
+            Seen::Hashed(shards) => {
+                shards[shard_of(&level.packed)].insert(&level.packed, 0).is_none()
+            }
+        };
         self.findings.totals.forests = 1;
         settings.progress.start(None);
         for steps in 0.. {
             if let Some(watch) = &mut watch {
                 level
+                    .packed
                     .chunks(words)
                     .for_each(|packed| watch.push(1, |s| packing.count(packed, s) as i64));
                 self.findings.end = watch.finish()?;
             }
-            if level.is_empty() || goal.is_some() && self.findings.end.is_some() {
+            let size = level.rules.len();
+            if size == 0 || goal.is_some() && self.findings.end.is_some() {
                 break;
             }
-            for batch in level.chunks(pieces * PIECE * words) {
-                if self.bytes(level.len()) > settings.memory_limit() {
+            for places in (0..size).step_by(batch).map(|first| first..size.min(first + batch)) {
+                if self.bytes(size) > limit {
                     self.findings.complete = false;
                     return Ok(Ok(()));
                 }
-                let known = self.next.len();
-                let tally = match self.expand(batch) {
+                settings.progress.advance(places.len() as u64)?;
+                let known = self.next.rules.len();
+                let tally = match self.expand(&level, places) {
                     Ok(tally) => tally,
                     Err(outgrown) => return Ok(Err(outgrown)),
                 };
                 self.findings.totals.moves += tally.moves;
-                self.findings.totals.forests += ((self.next.len() - known) / words) as u64;
+                self.findings.totals.forests += (self.next.rules.len() - known) as u64;
                 for stable in tally.stable.chunks(words).filter(|_| goal.is_none()) {
                     self.findings.reach(packing.forest(stable), steps);
                 }
-                settings.progress.advance((batch.len() / words) as u64)?;
             }
             level.clear();
             std::mem::swap(&mut level, &mut self.next);
@@ -143,50 +213,50 @@ impl<'a> Queue<'a> {
     }
 
     fn bytes(&self, level: usize) -> u64 {
+        let each = Table::<u16>::bytes_each(self.packing.words);
         let seen = match &self.seen {
             Seen::Grid(grid) => grid.bytes(),
-            Seen::Hashed(_) => {
-                self.findings.totals.forests as usize * (List::bytes_each(self.packing.words) + 2)
-            }
+            Seen::Hashed(_) => self.findings.totals.forests as usize * each,
         };
-        (seen + 8 * (level + self.next.len())) as u64
+        (seen + (level + self.next.rules.len()) * each) as u64
     }
 
-    /// Makes every move from `batch`, and adds the new forests to the next level.
-    fn expand(&mut self, batch: &[u64]) -> Result<Tally, Outgrown> {
-        let Self { packing, seen, next, bins, .. } = self;
-        let piece = PIECE * packing.words;
+    /// Makes every move from some places of a level, and adds the new forests to the next.
+    fn expand(&mut self, level: &Arrivals, places: Range<usize>) -> Result<Tally, Outgrown> {
+        let Self { packing, mover, seen, next, bins, .. } = self;
         let shards = match seen {
-            Seen::Hashed(shards) if batch.len() > piece => shards,
-            _ => {
-                return make_moves(
-                    packing,
-                    batch,
+            Seen::Grid(grid) => {
+                return mover.make_moves(
+                    level,
+                    places,
                     #[inline(always)]
                     |rule, after| {
-                        if seen.insert(packing, after, rule) {
-                            next.extend(after.iter().copied());
+                        if grid.insert(after[0], rule) {
+                            next.push(after, rule);
                         }
                     },
                 );
             }
-        };
-        let pieces = batch.len().div_ceil(piece);
-        bins.resize(bins.len().max(pieces), vec![Bin::default(); Shard::COUNT]);
-        let tallies = batch.par_chunks(piece).zip(&mut bins[..pieces]).map(|(forests, bins)| {
-            for bin in bins.iter_mut() {
-                bin.packed.clear();
-                bin.rules.clear();
+            Seen::Hashed(shards) if places.len() <= PIECE => {
+                return mover.make_moves(level, places, |rule, after| {
+                    if shards[shard_of(after)].insert(after, rule).is_none() {
+                        next.push(after, rule);
+                    }
+                });
             }
-            make_moves(
-                packing,
-                forests,
+            Seen::Hashed(shards) => shards,
+        };
+        let pieces = places.len().div_ceil(PIECE);
+        bins.resize(bins.len().max(pieces), vec![Arrivals::default(); SHARDS]);
+        let tallies = bins[..pieces].par_iter_mut().enumerate().map(|(piece, bins)| {
+            bins.iter_mut().for_each(Arrivals::clear);
+            let first = places.start + piece * PIECE;
+            let places = first..places.end.min(first + PIECE);
+            mover.make_moves(
+                level,
+                places,
                 #[inline(always)]
-                |rule, after| {
-                    let bin = &mut bins[Shard::of(after)];
-                    bin.packed.extend(after.iter().copied());
-                    bin.rules.push(rule);
-                },
+                |rule, after| bins[shard_of(after)].push(after, rule),
             )
         });
         let mut all = Tally::default();
@@ -196,19 +266,16 @@ impl<'a> Queue<'a> {
             all.stable.extend(tally.stable);
         }
         let fresh = shards.par_iter_mut().enumerate().map(|(number, shard)| {
-            let mut fresh = Vec::new();
+            let mut fresh = Arrivals::default();
             for bin in bins[..pieces].iter().map(|bins| &bins[number]) {
-                with_words!(packing.words, words => {
-                    for (packed, &rule) in bin.packed.chunks_exact(words).zip(&bin.rules) {
-                        if shard.insert(packed, rule) {
-                            fresh.extend(packed.iter().copied());
-                        }
-                    }
-                });
+                with_words!(packing.words, words => bin.pour(words, shard, &mut fresh));
             }
             fresh
         });
-        fresh.collect::<Vec<_>>().into_iter().for_each(|fresh| next.extend(fresh));
+        for fresh in fresh.collect::<Vec<_>>() {
+            next.packed.extend(fresh.packed);
+            next.rules.extend(fresh.rules);
+        }
         Ok(all)
     }
 
@@ -217,27 +284,11 @@ impl<'a> Queue<'a> {
         Some(Strategy::from_last_to_first(std::iter::from_fn(|| {
             let packed = (forest != self.search.start).then(|| self.packing.pack(&forest))?;
             let rule = match &self.seen {
-                Seen::Grid(grid) => grid.rule(self.packing, &packed),
-                Seen::Hashed(shards) => shards[Shard::of(&packed)].rule(&packed),
+                Seen::Grid(grid) => grid.rule(packed[0]),
+                Seen::Hashed(shards) => shards[shard_of(&packed)].get(&packed).map(usize::from),
             }?;
             forest = self.search.puzzle.rules()[rule].repeat(&forest, -1);
             Some(rule)
         })))
     }
-}
-
-#[inline(always)]
-fn make_moves(
-    packing: &Packing,
-    forests: &[u64],
-    mut visit: impl FnMut(u16, &[u64]),
-) -> Result<Tally, Outgrown> {
-    let (mut tally, mut after) = (Tally::default(), Vec::new());
-    for packed in forests.chunks_exact(packing.words) {
-        match packing.moves(packed, &mut after, &mut visit)? {
-            0 => tally.stable.extend(packed),
-            moves => tally.moves += moves,
-        }
-    }
-    Ok(tally)
 }

@@ -1,0 +1,152 @@
+//! A hash table from packed forests to small values.
+//!
+//! The number of words in a key is known only at run time. A general table would then keep its
+//! keys elsewhere, at a second cache miss for each look-up; this one keeps them in its buckets.
+
+use std::hash::{BuildHasher, Hasher};
+
+use foldhash::fast::FixedState;
+
+/// No packed forest has this word, since its spare bits are clear.
+const EMPTY: u64 = u64::MAX;
+
+#[inline(always)]
+pub fn hash(packed: &[u64]) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    packed.iter().for_each(|&word| hasher.write_u64(word));
+    hasher.finish()
+}
+
+/// The first words of as many keys as fill a cache line. They are compared with no branch between.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Bucket([u64; SLOTS]);
+
+const SLOTS: usize = 8;
+
+impl Bucket {
+    /// A bit for each slot that holds `word`.
+    #[inline(always)]
+    fn matches(&self, word: u64) -> u32 {
+        let mut bits = 0;
+        for slot in 0..SLOTS {
+            bits |= u32::from(self.0[slot] == word) << slot;
+        }
+        bits
+    }
+}
+
+/// A full bucket spills into the next. All keys must have the same number of words.
+#[derive(Clone, Default)]
+pub struct Table<V> {
+    buckets: Vec<Bucket>,
+    /// For each slot, the words of its key after the first.
+    tails: Vec<u64>,
+    values: Vec<V>,
+    len: usize,
+}
+
+impl<V: Copy + Default> Table<V> {
+    /// The most memory that an entry takes, which is when the table has just grown.
+    pub fn bytes_each(words: usize) -> usize {
+        2 * (8 * words + size_of::<V>())
+    }
+
+    #[inline(always)]
+    fn home(&self, packed: &[u64]) -> usize {
+        ((u128::from(hash(packed)) * self.buckets.len() as u128) >> 64) as usize
+    }
+
+    /// The slot of a key, or else the empty slot where it belongs.
+    #[inline(always)]
+    fn slot(&self, packed: &[u64]) -> Result<usize, usize> {
+        let (mut at, tail) = (self.home(packed), &packed[1..]);
+        loop {
+            let mut candidates = self.buckets[at].matches(packed[0]);
+            while candidates != 0 {
+                let slot = at * SLOTS + candidates.trailing_zeros() as usize;
+                if self.tails[slot * tail.len()..].iter().zip(tail).all(|(a, b)| a == b) {
+                    return Ok(slot);
+                }
+                candidates &= candidates - 1;
+            }
+            match self.buckets[at].matches(EMPTY) {
+                0 => at = (at + 1) % self.buckets.len(),
+                free => return Err(at * SLOTS + free.trailing_zeros() as usize),
+            }
+        }
+    }
+
+    pub fn get(&self, packed: &[u64]) -> Option<V> {
+        (self.len > 0).then(|| self.slot(packed).ok()).flatten().map(|slot| self.values[slot])
+    }
+
+    /// Adds a key, unless it is there. Gives the value that it had.
+    #[inline(always)]
+    pub fn insert(&mut self, packed: &[u64], value: V) -> Option<&V> {
+        if 8 * self.len >= 7 * self.values.len() {
+            self.grow(packed.len());
+        }
+        self.insert_with_room(packed, value)
+    }
+
+    #[inline(always)]
+    fn insert_with_room(&mut self, packed: &[u64], value: V) -> Option<&V> {
+        let slot = match self.slot(packed) {
+            Ok(slot) => return Some(&self.values[slot]),
+            Err(slot) => slot,
+        };
+        self.buckets[slot / SLOTS].0[slot % SLOTS] = packed[0];
+        self.tails[slot * (packed.len() - 1)..][..packed.len() - 1].copy_from_slice(&packed[1..]);
+        self.values[slot] = value;
+        self.len += 1;
+        None
+    }
+
+    /// Brings the buckets of many keys into the cache, with the misses side by side.
+    #[inline(always)]
+    pub fn prefetch(&self, packed: &[u64], words: usize) {
+        let mut all = 0;
+        for key in packed.chunks_exact(words) {
+            all ^= self.buckets.get(self.home(key)).map_or(0, |bucket| bucket.0[0]);
+        }
+        std::hint::black_box(all);
+    }
+
+    #[cold]
+    fn grow(&mut self, words: usize) {
+        let buckets = self.buckets.len() * 3 / 2 + 1;
+        let larger = Self {
+            buckets: vec![Bucket([EMPTY; SLOTS]); buckets],
+            tails: vec![0; buckets * SLOTS * (words - 1)],
+            values: vec![V::default(); buckets * SLOTS],
+            len: 0,
+        };
+        let old = std::mem::replace(self, larger);
+        with_words!(words, words => self.take_in(&old, words));
+    }
+
+    #[inline(always)]
+    fn take_in(&mut self, old: &Self, words: usize) {
+        let mut key = vec![0; words];
+        for (slot, &value) in old.values.iter().enumerate() {
+            key[0] = old.buckets[slot / SLOTS].0[slot % SLOTS];
+            key[1..words].copy_from_slice(&old.tails[slot * (words - 1)..][..words - 1]);
+            if key[0] != EMPTY {
+                self.insert_with_room(&key[..words], value);
+            }
+        }
+    }
+}
+
+/// Runs `$body` with `$words` as a constant where that is small, so that loops over it unroll.
+macro_rules! with_words {
+    ($count:expr, $words:ident => $body:expr) => {
+        match $count {
+            $words @ 1 => $body,
+            $words @ 2 => $body,
+            $words => $body,
+        }
+    };
+}
+pub(super) use with_words;
