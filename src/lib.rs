@@ -11,6 +11,7 @@ mod report;
 mod settings;
 mod space;
 mod text;
+mod theory;
 
 pub use claims::{Check, Evidence, Family, FormulaValue, Side, Verdict, by_formula};
 pub use error::{Error, Fault, Malformed, Result};
@@ -25,3 +26,4 @@ pub use puzzle::{BUILTINS, Builtin, Invariant, Puzzle, Rule, StableFamilies, Sta
 pub use report::{GraphFormat, Report, Summary, Table, read_forests};
 pub use settings::{Progress, Settings};
 pub use text::with_commas;
+pub use theory::{Guess, GuessVerdict, Proof, ProofVerdict, Prover, Solver};

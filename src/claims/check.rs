@@ -79,7 +79,7 @@ impl Sweep<'_> {
         Ok(self.check_all(std::slice::from_ref(claim), false)?.remove(0))
     }
 
-    fn check_all(&self, claims: &[Claim], with_classes: bool) -> Result<Vec<Check>> {
+    pub(crate) fn check_all(&self, claims: &[Claim], with_classes: bool) -> Result<Vec<Check>> {
         let wanted = Checker::measures(claims);
         self.admit(&wanted, |_| 0.0)?;
         let mut draft = Draft::default();

@@ -20,7 +20,7 @@ pub struct Evidence {
     /// Where that leads.
     pub outcome: Option<Forest>,
     #[serde(skip)]
-    pub(super) story: Option<String>,
+    pub(crate) story: Option<String>,
 }
 
 /// An expression, and what it comes to at a counterexample.

@@ -7,6 +7,7 @@ mod formula;
 
 pub(crate) use check::Checker;
 pub use check::{Check, Verdict};
+pub(crate) use evidence::against_class;
 pub use evidence::{Evidence, Side};
 pub use families::Family;
 pub use formula::{FormulaValue, by_formula};

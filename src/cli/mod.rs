@@ -3,8 +3,10 @@
 mod check;
 mod classes;
 mod graph;
+mod guess;
 mod limits;
 mod output;
+mod prove;
 mod puzzles;
 mod report;
 mod solve;
@@ -25,6 +27,7 @@ use output::Output;
 #[derive(Parser)]
 #[command(
     name = "magic-forest",
+    bin_name = "magic-forest",
     version,
     max_term_width = 100,
     after_help = "\
@@ -49,6 +52,8 @@ enum Command {
     Table(table::Arguments),
     Solve(solve::Arguments),
     Check(check::Arguments),
+    Prove(prove::Arguments),
+    Guess(guess::Arguments),
     Graph(graph::Arguments),
     Classes(classes::Arguments),
     Puzzles(puzzles::Arguments),
@@ -159,6 +164,8 @@ fn execute(command: Command, context: &mut Context) -> Result<Status> {
         Command::Table(arguments) => arguments.run(context),
         Command::Solve(arguments) => arguments.run(context),
         Command::Check(arguments) => arguments.run(context),
+        Command::Prove(arguments) => arguments.run(context),
+        Command::Guess(arguments) => arguments.run(context),
         Command::Graph(arguments) => arguments.run(context),
         Command::Classes(arguments) => arguments.run(context),
         Command::Puzzles(arguments) => arguments.run(context),

@@ -102,6 +102,12 @@ impl Display {
             }
             Self::Lines { next } if elapsed >= *next => {
                 *next += (*next).min(LONGEST_WAIT);
+                if total == Some(done) {
+                    return output::note(format_args!(
+                        "still working after {}",
+                        HumanDuration(elapsed)
+                    ));
+                }
                 let rate = done.max(1) as f64 / elapsed.as_secs_f64();
                 let outlook = total.map_or(String::new(), |total| {
                     let left =

@@ -22,7 +22,7 @@ pub use claim::Claim;
 pub(crate) use machine::{BLOCK, ColumnReader, Inputs, Machine};
 pub(crate) use program::{Draft, Program};
 pub(crate) use scope::{Scope, is_reserved};
-pub(crate) use term::Term;
+pub(crate) use term::{Element, Term};
 
 use crate::error::{Error, Fault, Result};
 use crate::forest::Forest;
@@ -73,7 +73,7 @@ impl Expression {
     pub(crate) fn new(text: &str, source: &Circuit, term: Term) -> Self {
         let mut circuit = Circuit::default();
         let wires = circuit.import(source, &term.wires(), |own, input| own.input(input, None));
-        let uncommented = text.lines().map(|line| match line.split_once('#') {
+        let uncommented = text.split(['\n', '\r']).map(|line| match line.split_once('#') {
             Some((code, _)) if !code.contains('"') => code.trim(),
             _ => line.trim(),
         });

@@ -1,0 +1,68 @@
+use magic_forest::{GuessVerdict, Measure, Prover, Result};
+
+use super::prove::SolverOptions;
+use super::{Context, Status};
+
+/// Find a formula from the rules and the search alone, check it, and try to prove it
+#[derive(clap::Args)]
+#[command(after_help = "\
+The output can be pasted into the puzzle's file.
+
+Examples:
+  magic-forest guess best --puzzle weighted
+  magic-forest guess steps --puzzle chameleons")]
+pub struct Arguments {
+    /// What the formula is for
+    #[arg(value_enum, ignore_case = true)]
+    measure: Numeric,
+    #[command(flatten)]
+    solver: SolverOptions,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Numeric {
+    Best,
+    Worst,
+    Steps,
+}
+
+impl From<Numeric> for Measure {
+    fn from(numeric: Numeric) -> Self {
+        Self::NUMERIC[numeric as usize]
+    }
+}
+
+impl Arguments {
+    pub(super) fn run(self, context: &mut Context) -> Result<Status> {
+        let (puzzle, solver, measure) =
+            (context.puzzle()?, self.solver.solver(), Measure::from(self.measure));
+        let time_limit = solver.time_limit;
+        let guess =
+            Prover::new(&puzzle, solver).with(&context.settings).guess(measure, time_limit)?;
+        let (out, fitted, checked) = (&mut context.out, guess.fitted_max, guess.checked_max);
+        if self.json {
+            out.json(&guess)?;
+        } else {
+            out.line(match guess.verdict {
+                GuessVerdict::Proved => format!(
+                    "# proved for every N (fitted up to N = {fitted}, checked up to N = {checked})"
+                ),
+                GuessVerdict::Checked => format!(
+                    "# checked up to N = {checked} (fitted up to N = {fitted}), and not proved"
+                ),
+                GuessVerdict::None => {
+                    "# none: no formula was found. The last attempt follows.".into()
+                }
+            })?;
+            let notes = guess.reason.iter().chain(&guess.partial).flat_map(|text| text.lines());
+            notes.into_iter().try_for_each(|line| out.line(format_args!("# {line}")))?;
+            if let Some(formula) = &guess.formula {
+                out.line(format_args!("claim {}_formula: {formula}", measure.name()))?;
+            }
+        }
+        Ok(if guess.verdict == GuessVerdict::None { Status::Incomplete } else { Status::Done })
+    }
+}

@@ -1,0 +1,104 @@
+use std::path::PathBuf;
+use std::time::Duration;
+
+use itertools::Itertools;
+use magic_forest::{Claim, Error, ProofVerdict, Prover, Result, Solver};
+use serde_json::json;
+
+use super::{Context, Status};
+
+/// Prove the puzzle's formulas, or the claim given, for every N, with Z3
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  magic-forest prove
+  magic-forest prove 'best >= smallest(1)'
+  magic-forest prove --puzzle chameleons --emit chameleons.smt2")]
+pub struct Arguments {
+    /// A condition; it may use the puzzle's definitions and class labels
+    #[arg(value_name = "EXPR", allow_hyphen_values = true)]
+    claim: Option<String>,
+    /// Also write the problems as SMT-LIB, to be checked with any solver
+    #[arg(long, value_name = "FILE")]
+    emit: Option<PathBuf>,
+    #[command(flatten)]
+    solver: SolverOptions,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct SolverOptions {
+    /// The Z3 program
+    #[arg(long, value_name = "PROGRAM", default_value = "z3")]
+    z3: PathBuf,
+    /// The time limit, for each question to Z3 and for each guess
+    #[arg(long, visible_alias = "time-limit", value_name = "SECONDS", default_value = "30", value_parser = parse_seconds)]
+    timeout: Duration,
+}
+
+impl SolverOptions {
+    pub fn solver(self) -> Solver {
+        Solver { program: self.z3, time_limit: self.timeout }
+    }
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds
+        .filter(|seconds| !seconds.is_zero())
+        .ok_or_else(|| "expected a number of seconds above zero".into())
+}
+
+impl Arguments {
+    pub(super) fn run(self, context: &mut Context) -> Result<Status> {
+        let puzzle = context.puzzle()?;
+        let prover = Prover::new(&puzzle, self.solver.solver()).with(&context.settings);
+        let claim = self.claim.map(|text| puzzle.claim(&text)).transpose()?;
+        if let Some(path) = &self.emit {
+            if std::fs::read(path).is_ok_and(|bytes| bytes == puzzle.source().as_bytes()) {
+                return Err(Error::Input(format!(
+                    "{}: --emit would overwrite the puzzle",
+                    path.display()
+                )));
+            }
+            std::fs::write(path, prover.script(claim.as_ref())).map_err(Error::at(path))?;
+        }
+        let proofs = match &claim {
+            Some(claim) => vec![prover.prove(claim)?],
+            None => prover.prove_all()?,
+        };
+        let names = puzzle.claims().iter().map(Claim::name).filter(|_| claim.is_none());
+        let skipped =
+            names.filter(|name| proofs.iter().all(|proof| proof.name != *name)).collect_vec();
+        let out = &mut context.out;
+        if self.json {
+            out.json(&json!({ "puzzle": puzzle.name(), "claims": proofs, "skipped": skipped }))?;
+        } else {
+            let width = proofs.iter().map(|proof| proof.name.chars().count()).max().unwrap_or(0);
+            for proof in &proofs {
+                let joint = if proof.verdict == ProofVerdict::Proved { "" } else { ":" };
+                out.line(format_args!(
+                    "{:<width$}  {}{joint} {}",
+                    proof.name, proof.verdict, proof.reason
+                ))?;
+            }
+            if !skipped.is_empty() {
+                out.line(format_args!(
+                    "not tried, for want of a formula for their measures: {}",
+                    skipped.join(", ")
+                ))?;
+            }
+        }
+        out.finish()?;
+        let statuses = proofs.iter().map(|proof| match proof.verdict {
+            ProofVerdict::Proved => Status::Done,
+            ProofVerdict::Undecided => Status::Incomplete,
+            ProofVerdict::Refuted => Status::ClaimFails,
+        });
+        Ok(statuses.max().unwrap_or_else(|| {
+            Status::incomplete_if(true, "the puzzle has no claim that can be tried; see `guess`")
+        }))
+    }
+}

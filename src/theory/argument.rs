@@ -1,0 +1,298 @@
+//! What must be shown of every forest for a claim to be a theorem. docs/proofs.md has the reasons.
+
+use itertools::Itertools;
+
+use super::smt;
+use crate::expr::syntax::Comparison;
+use crate::expr::{Arithmetic, Circuit, Claim, Element, Expression, Input, Term, Wire};
+use crate::measures::Measure;
+use crate::puzzle::{Puzzle, Rule, Trend};
+
+/// A statement about one forest and its moves.
+#[derive(Clone, Debug)]
+pub struct Obligation {
+    pub statement: String,
+    /// In SMT-LIB, whether some forest breaks it.
+    pub problem: String,
+    /// Whether a forest that breaks it refutes the claim, once the earlier ones are shown.
+    pub is_necessary: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Argument {
+    pub obligations: Vec<Obligation>,
+    /// Why the obligations are not enough, if they are not.
+    pub gap: Option<String>,
+}
+
+impl Argument {
+    fn and(mut self, obligation: Obligation) -> Self {
+        self.obligations.push(obligation);
+        self
+    }
+
+    fn lacking(self, gap: &str) -> Self {
+        Self { gap: self.gap.or(Some(gap.into())), ..self }
+    }
+
+    /// Adds an argument for some other claim, which this one rests on.
+    fn resting_on(mut self, other: Self) -> Self {
+        self.obligations.extend(other.obligations.into_iter().map(Obligation::not_necessary));
+        Self { gap: self.gap.or(other.gap), ..self }
+    }
+}
+
+impl Obligation {
+    fn not_necessary(self) -> Self {
+        Self { is_necessary: false, ..self }
+    }
+}
+
+pub struct Arguments<'a> {
+    puzzle: &'a Puzzle,
+    /// Claims whose formulas may be used, though not taken on trust.
+    lemmas: &'a [Claim],
+    /// Whether every sequence of moves ends.
+    terminates: bool,
+}
+
+impl<'a> Arguments<'a> {
+    pub fn new(puzzle: &'a Puzzle, lemmas: &'a [Claim]) -> Self {
+        Self { puzzle, lemmas, terminates: terminates(puzzle) }
+    }
+
+    pub fn for_classes(&self) -> Argument {
+        Argument::default().and(self.oblige("no move changes the class", |at| {
+            let class =
+                at.puzzle.class_numbers(0, 1).number(&mut at.circuit, at.puzzle.counts(None));
+            at.puzzle.rules().iter().fold(Term { value: Wire::TRUE, ..class }, |all, rule| {
+                let kept = at.puzzle.keeps_class(rule, &mut at.circuit, at.puzzle.counts(None));
+                at.circuit.both(all, kept)
+            })
+        }))
+    }
+
+    pub fn for_claim(&self, claim: &Claim) -> Argument {
+        match claim.formula() {
+            Some((measure, formula)) => self.for_formula(measure, formula),
+            None => self.by_substitution(claim.condition()),
+        }
+    }
+
+    /// The other measure whose formula a proof about this one needs.
+    pub fn helper(&self, measure: Measure) -> Option<Measure> {
+        let stays = self.puzzle.trend() == Trend::Stays;
+        match measure {
+            Measure::Steps => {
+                (!stays && self.puzzle.equal_drop().is_none()).then_some(Measure::Best)
+            }
+            _ => {
+                (!self.terminates && (stays || measure == Measure::Best)).then_some(Measure::Steps)
+            }
+        }
+    }
+
+    fn lemma(&self, measure: Measure) -> Option<&'a Expression> {
+        self.lemmas
+            .iter()
+            .filter_map(Claim::formula)
+            .find(|(own, _)| *own == measure)
+            .map(|(_, formula)| formula)
+    }
+
+    fn for_formula(&self, measure: Measure, formula: &Expression) -> Argument {
+        let argument = Argument::default();
+        let helper = self.helper(measure).map(|helper| self.lemma(helper));
+        if measure == Measure::Steps {
+            return match helper {
+                None => argument.and(self.steps_equation(formula, None)),
+                Some(None) => argument.lacking("moves differ in what they cost, so `steps` needs a formula for `best` in the puzzle"),
+                Some(Some(best)) => {
+                    let steps = Obligation { is_necessary: self.terminates, ..self.steps_equation(formula, Some(best)) };
+                    argument.and(self.outcome_equation(Measure::Best, best).not_necessary()).and(steps)
+                }
+            };
+        }
+        let argument = argument.and(self.outcome_equation(measure, formula));
+        match helper {
+            None if self.terminates => argument,
+            None => argument.lacking(
+                "moves may go on for ever, so the equation of `worst` can have false solutions",
+            ),
+            Some(None) => argument.lacking(
+                "moves may go on for ever, so the equation can have false solutions; \
+                 a formula for `steps` in the puzzle would rule them out",
+            ),
+            // Where the population stays, `worst` is `best`, and `steps` alone can be proved first.
+            Some(Some(steps)) if self.puzzle.trend() == Trend::Stays => {
+                let statement = format!("`{formula}` is N, or is never where `{steps}` is");
+                argument.and(self.steps_equation(steps, None).not_necessary()).and(self.oblige(
+                    &statement,
+                    |at| {
+                        let [value, steps] = [formula, steps].map(|each| at.value(each, None));
+                        let population = Term { never: steps.never, ..at.population() };
+                        at.circuit.compare(Comparison::Equal, value, population)
+                    },
+                ))
+            }
+            Some(Some(steps)) => {
+                argument.and(self.steps_equation(steps, Some(formula)).not_necessary())
+            }
+        }
+    }
+
+    /// A claim about counts, once each measure in it is replaced by its formula.
+    fn by_substitution(&self, condition: &Expression) -> Argument {
+        let mut argument = Argument::default();
+        for measure in condition.measures() {
+            let Some(formula) = self.lemma(measure) else {
+                return Argument::default()
+                    .lacking(&format!("the puzzle has no formula for `{}`", measure.name()));
+            };
+            argument = argument.resting_on(self.for_formula(measure, formula));
+        }
+        argument.and(self.oblige(&format!("`{condition}` is true"), |at| {
+            condition.build(&mut at.circuit, |circuit: &mut Circuit, input: Input| {
+                let Some(formula) = input.measure().and_then(|measure| self.lemma(measure)) else {
+                    return self.puzzle.counts(None)(circuit, input);
+                };
+                let (term, never) = (
+                    formula.build(circuit, self.puzzle.counts(None)),
+                    circuit.constant(Input::NEVER),
+                );
+                circuit.select(term.never, never, term.value)
+            })
+        }))
+    }
+
+    fn outcome_equation(&self, measure: Measure, formula: &Expression) -> Obligation {
+        let (extreme, word) = if measure == Measure::Best {
+            (Arithmetic::Max, "largest")
+        } else {
+            (Arithmetic::Min, "smallest")
+        };
+        let statement = format!(
+            "`{formula}` is N at a stable forest, and elsewhere its {word} value after a move"
+        );
+        self.oblige(&statement, |at| {
+            let mut options = at.after_each_move(formula);
+            for Element { filter, term } in &mut options {
+                filter.value = at.circuit.and(filter.value, !term.never);
+            }
+            let has_outcome = at.circuit.any(options.iter().map(|option| option.filter.value));
+            let (found, never) = (at.circuit.extreme(extreme, options), at.circuit.never());
+            let moving = at.circuit.choose(has_outcome.into(), found, never);
+            let population = at.population();
+            at.equation(formula, population, moving)
+        })
+    }
+
+    /// With no formula for `best`, every shortest play leaves `best`.
+    fn steps_equation(&self, formula: &Expression, best: Option<&Expression>) -> Obligation {
+        let keeping = best.map(|best| format!(" that keeps `{best}`")).unwrap_or_default();
+        let statement = format!(
+            "`{formula}` is not negative, is 0 at a stable forest, and elsewhere is one more than its \
+             smallest value after a move{keeping}"
+        );
+        self.oblige(&statement, |at| {
+            let (steps, mut options) = (at.value(formula, None), at.after_each_move(formula));
+            let [zero, one] = [0, 1].map(|number| Term::from(at.circuit.constant(number)));
+            let mut holds = at.circuit.compare(Comparison::AtLeast, steps, zero);
+            if let Some(best) = best {
+                let here = at.value(best, None);
+                for (option, after) in options.iter_mut().zip(at.after_each_move(best)) {
+                    let keeps = at.circuit.compare(Comparison::Equal, after.term, here);
+                    option.filter = at.circuit.both(option.filter, keeps);
+                }
+                let settle_alike = at.circuit.equal(here.never, steps.never);
+                holds = at.circuit.both(holds, settle_alike.into());
+            }
+            let fewest = at.circuit.extreme(Arithmetic::Min, options);
+            let moving = at.circuit.calculate(Arithmetic::Add, fewest, one);
+            let equation = at.equation(formula, zero, moving);
+            at.circuit.both(holds, equation)
+        })
+    }
+
+    fn oblige(&self, statement: &str, holds: impl FnOnce(&mut AnyForest) -> Term) -> Obligation {
+        let mut at = AnyForest { puzzle: self.puzzle, circuit: Circuit::default() };
+        let holds = holds(&mut at);
+        let broken = at.circuit.any(holds.faults.into_iter().chain([!holds.value]));
+        Obligation {
+            statement: statement.into(),
+            problem: smt::problem(self.puzzle, &at.circuit, broken),
+            is_necessary: true,
+        }
+    }
+}
+
+/// Gates about a forest whose counts are unknown.
+struct AnyForest<'p> {
+    puzzle: &'p Puzzle,
+    circuit: Circuit,
+}
+
+impl AnyForest<'_> {
+    fn population(&mut self) -> Term {
+        self.puzzle.counts(None)(&mut self.circuit, Input::Population).into()
+    }
+
+    fn value(&mut self, formula: &Expression, after: Option<&Rule>) -> Term {
+        formula.build(&mut self.circuit, self.puzzle.counts(after))
+    }
+
+    fn after_each_move(&mut self, formula: &Expression) -> Vec<Element> {
+        let puzzle = self.puzzle;
+        let option = |rule| Element {
+            term: self.value(formula, Some(rule)),
+            filter: rule.guard(&mut self.circuit, puzzle.counts(None)).into(),
+        };
+        puzzle.rules().iter().map(option).collect()
+    }
+
+    fn equation(&mut self, formula: &Expression, stable: Term, moving: Term) -> Term {
+        let guards = self
+            .puzzle
+            .rules()
+            .iter()
+            .map(|rule| rule.guard(&mut self.circuit, self.puzzle.counts(None)));
+        let guards = guards.collect_vec();
+        let can_move = self.circuit.any(guards);
+        let (value, expected) =
+            (self.value(formula, None), self.circuit.choose(can_move.into(), moving, stable));
+        self.circuit.compare(Comparison::Equal, value, expected)
+    }
+}
+
+impl Puzzle {
+    /// Supplies unknown counts and their sum, as they are now or `after` a move.
+    fn counts(&self, after: Option<&Rule>) -> impl Fn(&mut Circuit, Input) -> Wire {
+        move |circuit, input| {
+            let species = if let Input::Count(species) = input {
+                species..species + 1
+            } else {
+                0..self.species().len()
+            };
+            let counts =
+                species.map(|species| circuit.input(Input::Count(species), None)).collect_vec();
+            let now = circuit.sum(counts);
+            after.map_or(now, |rule| rule.shift(circuit, input, now))
+        }
+    }
+}
+
+/// Whether some weights, none negative, make a sum of the counts that every move lowers.
+/// They are sought as by a perceptron, from the population; not finding them proves nothing.
+fn terminates(puzzle: &Puzzle) -> bool {
+    let mut weights = vec![1_i128; puzzle.species().len()];
+    for _ in 0..10_000 {
+        let growth = |rule: &&Rule| {
+            rule.changes().iter().map(|&(s, by)| weights[s] * i128::from(by)).sum::<i128>()
+        };
+        let Some(rule) = puzzle.rules().iter().find(|rule| growth(rule) >= 0) else { return true };
+        for &(species, change) in rule.changes() {
+            weights[species] = (weights[species] - i128::from(change)).max(0);
+        }
+    }
+    false
+}

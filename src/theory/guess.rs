@@ -1,0 +1,219 @@
+//! Finds a formula from the rules and the search alone: fit, check far beyond the fit, prove.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+use super::argument::Arguments;
+use super::forms::Forms;
+use super::{ProofVerdict, Prover, Solver, cases, fit};
+use crate::error::{Error, Result};
+use crate::explore::Sweep;
+use crate::measures::{Fate, Measure};
+use crate::settings;
+use crate::space;
+
+/// How many forests each attempt is fitted to.
+const TABLE_SIZES: [f64; 4] = [6e3, 3e4, 1.5e5, 6e5];
+/// A fit is checked to this many times its population, within the most forests to check.
+const CHECK_FACTOR: u64 = 5;
+const MOST_TO_CHECK: f64 = 5e7;
+const MOST_SPECIES: usize = 8;
+
+/// How far a guess can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum GuessVerdict {
+    /// The formula is right for every forest.
+    Proved,
+    /// It is right for every forest of known fate up to a bound.
+    Checked,
+    /// No formula was found.
+    None,
+}
+
+impl fmt::Display for GuessVerdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// What came of looking for a formula.
+#[derive(Clone, Debug, Serialize)]
+pub struct Guess {
+    /// A claim such as `best == N - min(…)`, with a line for each case.
+    pub formula: Option<String>,
+    /// How far it can be trusted.
+    pub verdict: GuessVerdict,
+    /// The population up to which it was fitted.
+    pub fitted_max: u64,
+    /// The population up to which it was checked.
+    pub checked_max: u64,
+    /// Why the verdict is no better.
+    pub reason: Option<String>,
+    /// With no formula: the last attempt, which is not right everywhere.
+    pub partial: Option<String>,
+}
+
+impl Prover<'_> {
+    /// Looks for a formula for `best`, `worst` or `steps`, for about `time_limit` at most.
+    /// It never reads the puzzle's claims. Without a solver, the best verdict is `checked`.
+    ///
+    /// # Errors
+    /// The measure is no number, the puzzle has more than 8 species, not even a small sweep fits
+    /// in memory, or the job was cancelled.
+    pub fn guess(&self, measure: Measure, time_limit: Duration) -> Result<Guess> {
+        if !Measure::NUMERIC.contains(&measure) {
+            return Err(Error::Input(format!(
+                "`{}` is no number, and has no formula",
+                measure.name()
+            )));
+        }
+        if self.puzzle.species().len() > MOST_SPECIES {
+            return Err(Error::Input(format!(
+                "formulas are guessed for up to {MOST_SPECIES} species"
+            )));
+        }
+        let started = Instant::now();
+        self.find(measure, &|| time_limit.saturating_sub(started.elapsed()), true)
+    }
+
+    fn find(
+        &self,
+        measure: Measure,
+        time_left: &(dyn Fn() -> Duration + Sync),
+        prove: bool,
+    ) -> Result<Guess> {
+        let forms = Forms::new(self.puzzle, measure);
+        let is_over = || time_left().is_zero() || self.settings.progress.check().is_err();
+        let mut guess = Guess {
+            formula: None,
+            verdict: GuessVerdict::None,
+            fitted_max: 0,
+            checked_max: 0,
+            reason: None,
+            partial: None,
+        };
+        for size in TABLE_SIZES {
+            let max = self.population_for(size, 2_000);
+            let table = match self.table(measure, max, &forms) {
+                Err(Error::TooLarge { .. }) if guess.partial.is_some() => break,
+                table => table?,
+            };
+            let fit = fit::fit(&table, &forms, &is_over);
+            self.settings.progress.check()?;
+            let text = cases::claim(self.puzzle, measure, &fit.cases);
+            if fit.uncovered > 0 && is_over() && guess.partial.is_some() {
+                break;
+            }
+            guess = Guess { fitted_max: max, checked_max: max, ..guess };
+            guess.reason = match fit.uncovered {
+                0 => self.test(&text, measure, &mut guess, prove.then_some(time_left))?,
+                missed => Some(format!(
+                    "this misses {missed} of the {} forests up to N = {max}",
+                    table.len()
+                )),
+            };
+            if guess.verdict != GuessVerdict::None {
+                return Ok(Guess { formula: Some(text), partial: None, ..guess });
+            }
+            guess.partial = Some(text);
+            if is_over() {
+                break;
+            }
+        }
+        Ok(guess)
+    }
+
+    fn population_for(&self, forests: f64, most: u64) -> u64 {
+        settings::largest(most, |max| {
+            space::forests_up_to(self.puzzle.species().len(), max) <= forests
+        })
+    }
+
+    /// Each forest of known fate, with what the `min` of the cases is to be there.
+    fn table(
+        &self,
+        measure: Measure,
+        max: u64,
+        forms: &Forms,
+    ) -> Result<Vec<(crate::Forest, i64)>> {
+        let sweep = Sweep::new(self.puzzle, max).with(&self.settings);
+        sweep.admit(&Measure::ALL.into(), |max| {
+            fit::bytes(forms, self.puzzle.species().len(), sweep.up_to(max).forests())
+        })?;
+        let mut table = Vec::new();
+        sweep.for_each(|forest, fate| {
+            let cost = match (fate, measure) {
+                (Fate::Unknown, _) => return,
+                (Fate::Never, _) => fit::NEVER,
+                (Fate::Settles(found), Measure::Best) => {
+                    forest.population() as i64 - found.best as i64
+                }
+                (Fate::Settles(found), Measure::Worst) => found.worst as i64,
+                (Fate::Settles(found), _) => found.steps as i64,
+            };
+            table.push((forest.clone(), cost));
+        })?;
+        Ok(table)
+    }
+
+    /// Checks a candidate and tries to prove it. Sets the verdict, and gives the reason for it.
+    fn test(
+        &self,
+        text: &str,
+        measure: Measure,
+        guess: &mut Guess,
+        time_left: Option<&(dyn Fn() -> Duration + Sync)>,
+    ) -> Result<Option<String>> {
+        let claim = self.puzzle.claim(text)?;
+        let sweep = |max| Sweep::new(self.puzzle, max).with(&self.settings);
+        let wanted = claim.condition().measures();
+        let most = self.population_for(MOST_TO_CHECK, CHECK_FACTOR * guess.fitted_max);
+        guess.checked_max =
+            settings::largest(most, |max| sweep(max).admit(&wanted, |_| 0.0).is_ok());
+        let check = sweep(guess.checked_max).check_claim(&claim)?;
+        if let Some(forest) = check.counterexample {
+            let (failures, checked) = (check.failures, check.checked);
+            return Ok(Some(format!(
+                "this is wrong for {failures} of {checked} forests, first at {forest}"
+            )));
+        }
+        if check.checked <= sweep(guess.fitted_max).forests() as u64 {
+            return Ok(Some(
+                "too few forests beyond the fit have a known fate to check this".into(),
+            ));
+        }
+        guess.verdict = GuessVerdict::Checked;
+        let Some(time_left) = time_left else { return Ok(None) };
+        let helper = Arguments::new(self.puzzle, &[])
+            .helper(measure)
+            .map(|helper| self.find(helper, time_left, false));
+        let lemma = helper
+            .transpose()?
+            .and_then(|helper| helper.formula)
+            .map(|text| self.puzzle.claim(&text));
+        let solver = Solver {
+            time_limit: self.solver.time_limit.min(time_left().mul_f64(0.95)),
+            ..self.solver.clone()
+        };
+        let proof = match (Self { solver, ..self.clone() })
+            .prove_from(&claim, lemma.transpose()?.as_slice())
+        {
+            Err(Error::Solver(why)) => return Ok(Some(why)),
+            proof => proof?,
+        };
+        guess.verdict = match proof.verdict {
+            ProofVerdict::Proved => GuessVerdict::Proved,
+            ProofVerdict::Undecided => GuessVerdict::Checked,
+            ProofVerdict::Refuted => GuessVerdict::None,
+        };
+        Ok(match (proof.verdict, proof.counterexample) {
+            (ProofVerdict::Proved, _) => None,
+            (_, Some(forest)) => Some(format!("this is wrong at or next to {forest}")),
+            (ProofVerdict::Refuted, None) => Some("this is wrong at some very large forest".into()),
+            (ProofVerdict::Undecided, None) => Some(format!("{:.200}", proof.reason)),
+        })
+    }
+}

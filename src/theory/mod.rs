@@ -1,0 +1,16 @@
+//! From "holds up to N" to a theorem: proving formulas, and finding them.
+//! The engine knows nothing of this module.
+
+mod argument;
+mod cases;
+mod fit;
+mod forms;
+mod guess;
+mod prove;
+mod set;
+mod smt;
+mod solver;
+
+pub use guess::{Guess, GuessVerdict};
+pub use prove::{Proof, ProofVerdict, Prover};
+pub use solver::Solver;
