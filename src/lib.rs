@@ -1,4 +1,25 @@
-//! x
+//! Explores every state of the magic forest puzzle and of its generalisations, and tests claims
+//! against the search.
+//!
+//! ```
+//! use magic_forest::{Puzzle, Sweep, Verdict};
+//!
+//! let puzzle = Puzzle::load("classic")?;
+//! let checks = Sweep::new(&puzzle, 100).check()?;
+//! assert!(checks.iter().all(|check| check.verdict == Verdict::Holds));
+//! # Ok::<(), magic_forest::Error>(())
+//! ```
+//!
+//! | to | use |
+//! |---|---|
+//! | read a puzzle, and derive its classes | [`Puzzle`] |
+//! | search every forest up to a population, and check claims | [`Sweep`] |
+//! | search from one forest: strategies, counts and odds | [`Search`] |
+//! | hold the graph itself | [`Graph`] |
+//! | write tables, charts and pages | [`Table`], [`Report`], [`Survey`] |
+//! | prove or guess a formula | [`Prover`] |
+//! | limit memory, watch or cancel a job | [`Settings`] |
+
 mod claims;
 mod error;
 mod explore;
@@ -10,6 +31,7 @@ mod puzzle;
 mod report;
 mod settings;
 mod space;
+mod survey;
 mod text;
 mod theory;
 
@@ -25,5 +47,11 @@ pub use measures::{Fate, Measure, Measures};
 pub use puzzle::{BUILTINS, Builtin, Invariant, Puzzle, Rule, StableFamilies, StableFamily};
 pub use report::{GraphFormat, Report, Summary, Table, read_forests};
 pub use settings::{Progress, Settings};
+pub use survey::{Entry, Row, Shape, Survey, Surveyed};
 pub use text::with_commas;
 pub use theory::{Guess, GuessVerdict, Proof, ProofVerdict, Prover, Solver};
+
+/// The README's examples are doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -112,8 +112,14 @@ impl Progress {
     }
 
     pub(crate) fn start(&self, total: Option<u64>) {
+        self.0.counts_puzzles.store(false, Relaxed);
         self.0.done.store(0, Relaxed);
         self.0.total.store(total.unwrap_or(0), Relaxed);
+    }
+
+    pub(crate) fn start_puzzles(&self, total: u64) {
+        self.start(Some(total));
+        self.0.counts_puzzles.store(true, Relaxed);
     }
 
     pub(crate) fn advance(&self, forests: u64) -> Result<()> {

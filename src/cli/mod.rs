@@ -10,6 +10,7 @@ mod prove;
 mod puzzles;
 mod report;
 mod solve;
+mod survey;
 mod table;
 mod watch;
 
@@ -56,6 +57,7 @@ enum Command {
     Guess(guess::Arguments),
     Graph(graph::Arguments),
     Classes(classes::Arguments),
+    Survey(survey::Arguments),
     Puzzles(puzzles::Arguments),
     /// Print a script that completes commands and options in a shell
     #[command(
@@ -168,6 +170,7 @@ fn execute(command: Command, context: &mut Context) -> Result<Status> {
         Command::Guess(arguments) => arguments.run(context),
         Command::Graph(arguments) => arguments.run(context),
         Command::Classes(arguments) => arguments.run(context),
+        Command::Survey(arguments) => arguments.run(context),
         Command::Puzzles(arguments) => arguments.run(context),
         Command::Completions { shell } => {
             let mut script = Vec::new();

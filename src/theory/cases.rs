@@ -84,6 +84,7 @@ pub fn claim(puzzle: &Puzzle, measure: Measure, cases: &[Case]) -> String {
         {
             line.clone()
         }
+        ([case], [line]) if case.tests.is_empty() && case.pieces.len() > 1 => line.clone(),
         (_, [line]) => format!("({line})"),
         _ => format!("min(\n    {}\n)", lines.join(",\n    ")),
     };

@@ -9,10 +9,14 @@ use crate::support::*;
 #[test]
 fn all_forests_up_to_100() {
     let (classic, mut classes) = (builtin("classic"), std::collections::BTreeMap::new());
-    let count = |forest: &_, _: &_| *classes.entry(classic.class(forest).unwrap()).or_insert(0) += 1;
+    let count =
+        |forest: &_, _: &_| *classes.entry(classic.class(forest).unwrap()).or_insert(0) += 1;
     let totals = Sweep::new(&classic, 100).for_each(count).unwrap();
     assert_eq!(totals, Totals { forests: 176_851, moves: 499_950, stable: 301 });
-    assert_eq!(json!(classes), json!({ "eee": 44_251, "eoo": 44_200, "oeo": 44_200, "ooe": 44_200 }));
+    assert_eq!(
+        json!(classes),
+        json!({ "eee": 44_251, "eoo": 44_200, "oeo": 44_200, "ooe": 44_200 })
+    );
 }
 
 #[test]
@@ -22,7 +26,10 @@ fn the_forest_of_the_original_puzzle() {
     let solution = solve(&classic, &start);
     assert_eq!(solution.totals, Totals { forests: 4208, moves: 11_166, stable: 12 });
     let strategy = solution.strategy.unwrap();
-    assert_eq!((strategy.steps(), strategy.replay(&classic, &start)), (55, classic.forest([0, 0, 23]).ok()));
+    assert_eq!(
+        (strategy.steps(), strategy.replay(&classic, &start)),
+        (55, classic.forest([0, 0, 23]).ok())
+    );
     let counts = Search::new(&classic, &start).count().unwrap().unwrap();
     assert_eq!(counts.strategies.to_string(), "136177488679050");
 }
@@ -34,7 +41,10 @@ fn large_forests() {
     assert_eq!(totals, Totals { forests: 5_776_808, moves: 17_176_966, stable: 212 });
     assert_eq!(solve(&classic, &[1017, 1055, 1006]).totals.forests, 541_267_208);
     let largest = solve(&classic, &[2017, 2055, 2006]);
-    assert_eq!((largest.totals.forests, largest.outcome), (4_163_530_208, classic.forest([0, 0, 4023]).ok()));
+    assert_eq!(
+        (largest.totals.forests, largest.outcome),
+        (4_163_530_208, classic.forest([0, 0, 4023]).ok())
+    );
 }
 
 #[test]
@@ -48,7 +58,10 @@ fn the_exercise_is_false() {
     assert_eq!((check.verdict, check.failures), (Verdict::Fails, 1591));
     assert_eq!(check.counterexample.unwrap()[..], [1, 1, 2]);
     let evidence = check.evidence.unwrap();
-    assert_eq!((evidence.play.unwrap(), evidence.outcome.unwrap().to_vec()), (vec!["d3".into()], vec![2, 0, 1]));
+    assert_eq!(
+        (evidence.play.unwrap(), evidence.outcome.unwrap().to_vec()),
+        (vec!["d3".into()], vec![2, 0, 1])
+    );
 }
 
 #[test]
@@ -68,9 +81,17 @@ fn populations_beyond_16_bits() {
 fn first_failure(from: &str, to: &str) -> serde_json::Value {
     let text = builtin("classic").source().to_owned();
     assert!(text.contains(from));
-    let ran = Desk::new().write("p.rules", text.replace(from, to)).run("check --max 30 --puzzle p.rules --json");
+    let ran = Desk::new()
+        .write("p.rules", text.replace(from, to))
+        .run("check --max 30 --puzzle p.rules --json");
     assert_eq!(ran.status, 1);
-    ran.json()["claims"].as_array().unwrap().iter().find(|claim| claim["verdict"] == "fails").unwrap().clone()
+    ran.json()["claims"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|claim| claim["verdict"] == "fails")
+        .unwrap()
+        .clone()
 }
 
 #[test]
@@ -86,7 +107,10 @@ fn a_wrong_formula_fails() {
 #[test]
 fn a_wrong_declared_class_fails() {
     let failure = first_failure("(goats + lions) % 2 == 0", "lions % 2 == 0");
-    assert_eq!((&failure["name"], &failure["counterexample"]), (&json!("class_invariance"), &json!([0, 1, 1])));
+    assert_eq!(
+        (&failure["name"], &failure["counterexample"]),
+        (&json!("class_invariance"), &json!([0, 1, 1]))
+    );
     assert_eq!(failure["evidence"]["play"], json!(["d3"]));
 }
 

@@ -7,7 +7,8 @@ use crate::support::*;
 
 fn value(text: &str, counts: [u64; 3]) -> String {
     let classic = builtin("classic");
-    let value = classic.expression(text).and_then(|e| e.evaluate(&classic.forest(counts)?, &Fate::Never));
+    let value =
+        classic.expression(text).and_then(|e| e.evaluate(&classic.forest(counts)?, &Fate::Never));
     value.map_or_else(|error| error.to_string(), |value| value.to_string())
 }
 
@@ -44,7 +45,10 @@ fn each_operator_means_what_the_manual_says() {
 #[test]
 fn faults_name_the_forest() {
     assert_eq!(value("N / goats", [0, 1, 2]), "`N / goats` divides by zero at the forest (0,1,2)");
-    assert!(value("max(a for a in species if a > 9)", [0, 1, 2]).ends_with("max of nothing at the forest (0,1,2)"));
+    assert!(
+        value("max(a for a in species if a > 9)", [0, 1, 2])
+            .ends_with("max of nothing at the forest (0,1,2)")
+    );
     assert!(value("N * N", [0, 1, 1 << 40]).contains("overflows 64 bits at the forest (0,1,"));
 }
 
@@ -52,26 +56,45 @@ fn faults_name_the_forest() {
 fn blocks_agree_with_single_forests_in_every_width() {
     let mut random = Rng::with_seed(21);
     let (mut faults, mut failures) = (0, 0);
-    for puzzle in [builtin("classic"), builtin("chameleons"), puzzle("species a b c | a -> 2b | 3b -> c")] {
+    for puzzle in
+        [builtin("classic"), builtin("chameleons"), puzzle("species a b c | a -> 2b | 3b -> c")]
+    {
         let sweep = Sweep::new(&puzzle, 12);
         let fates = fates(&sweep);
         let scaled = ["N * 3000", "N * 700000000", "(N * 900000000000000000)"];
         let mut names = vec!["N", "best", "worst", "steps", "smallest(1)"];
         names.extend(puzzle.species().iter().map(String::as_str));
         for round in 0..400 {
-            let text = random_condition(&mut random, &[&names, scaled.get(round % 6..=round % 6).unwrap_or(&[])].concat(), 3);
+            let text = random_condition(
+                &mut random,
+                &[&names, scaled.get(round % 6..=round % 6).unwrap_or(&[])].concat(),
+                3,
+            );
             let claim = puzzle.claim(&text).unwrap();
-            let is_tried = |fate: &Fate| *fate != Fate::Unknown || claim.condition().measures().is_empty();
+            let is_tried =
+                |fate: &Fate| *fate != Fate::Unknown || claim.condition().measures().is_empty();
             let values = fates.iter().filter(|(_, fate)| is_tried(fate));
-            let values = values.map(|(forest, fate)| Ok((claim.condition().evaluate(forest, fate)? == Value::Truth(false)).then_some(forest)));
-            let failing: magic_forest::Result<Vec<_>> = values.filter_map(Result::transpose).collect();
+            let values = values.map(|(forest, fate)| {
+                Ok((claim.condition().evaluate(forest, fate)? == Value::Truth(false))
+                    .then_some(forest))
+            });
+            let failing: magic_forest::Result<Vec<_>> =
+                values.filter_map(Result::transpose).collect();
             match (sweep.check_claim(&claim), failing) {
                 (Ok(check), Ok(failing)) => {
-                    assert_eq!((check.failures, check.counterexample.as_ref()), (failing.len() as u64, failing.first().copied()), "{text}");
+                    assert_eq!(
+                        (check.failures, check.counterexample.as_ref()),
+                        (failing.len() as u64, failing.first().copied()),
+                        "{text}"
+                    );
                     failures += failing.len().min(1);
                 }
                 (fast, plain) => {
-                    assert_eq!(fast.err().map(|e| e.to_string()), plain.err().map(|e| e.to_string()), "{text}");
+                    assert_eq!(
+                        fast.err().map(|e| e.to_string()),
+                        plain.err().map(|e| e.to_string()),
+                        "{text}"
+                    );
                     faults += 1;
                 }
             }

@@ -24,7 +24,11 @@ fn mutants(seed: u64, originals: Vec<&'static str>) -> impl Iterator<Item = Stri
                 start..text.floor_char_boundary(start + random.usize(..longest))
             };
             let (target, source) = (stretch(6), stretch(30));
-            let piece = if random.bool() { random.choice(PIECES).unwrap().to_string() } else { text[source].to_owned() };
+            let piece = if random.bool() {
+                random.choice(PIECES).unwrap().to_string()
+            } else {
+                text[source].to_owned()
+            };
             text.replace_range(target, &piece);
         }
         text
@@ -36,14 +40,20 @@ fn puzzle_files_and_nets() {
     let originals = BUILTINS.iter().map(|each| each.text).chain([crate::files::NET; 3]).collect();
     let small = Settings { memory: Some(1 << 20), ..Settings::default() };
     let read = mutants(31, originals).filter_map(|text| Puzzle::parse("mutant", &text).ok());
-    let checked = read.filter(|puzzle| puzzle.rules().len() < 99 && Sweep::new(puzzle, 3).with(&small).check().is_ok());
+    let checked = read.filter(|puzzle| {
+        puzzle.rules().len() < 99 && Sweep::new(puzzle, 3).with(&small).check().is_ok()
+    });
     assert!(checked.count() > 100);
 }
 
 #[test]
 fn lists_of_forests() {
     let (desk, classic) = (Desk::new(), builtin("classic"));
-    let originals = vec!["title\n\ngoats,wolves,lions,note\n17,55.0,6,\"a,b\"\n1,2,3,\n", "Lions;goats;wolves\r\n1 000;2,0;3\r\n"];
-    let read = mutants(32, originals).filter(|text| read_forests(&classic, desk.write("l", text).path().join("l")).is_ok());
+    let originals = vec![
+        "title\n\ngoats,wolves,lions,note\n17,55.0,6,\"a,b\"\n1,2,3,\n",
+        "Lions;goats;wolves\r\n1 000;2,0;3\r\n",
+    ];
+    let read = mutants(32, originals)
+        .filter(|text| read_forests(&classic, desk.write("l", text).path().join("l")).is_ok());
     assert!(read.count() > 100);
 }

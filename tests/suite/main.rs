@@ -3,6 +3,7 @@
 mod classes;
 mod classic;
 mod commands;
+mod docs;
 mod expressions;
 mod files;
 mod fuzz;
@@ -10,3 +11,5 @@ mod reference;
 mod relatives;
 mod reports;
 mod support;
+mod surveys;
+mod theory;

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use itertools::Itertools;
-use magic_forest::{Approach, Count, Fate, Forest, Graph, Puzzle, Report, Search, Settings, Sweep, Table};
+use magic_forest::{
+    Approach, Count, Fate, Forest, Graph, Puzzle, Report, Search, Settings, Sweep, Table,
+};
 use num_bigint::BigUint;
 use num_rational::BigRational;
 use num_traits::{One, ToPrimitive, Zero};
@@ -49,14 +51,23 @@ fn layers_of_many_chunks_agree_with_searches() {
 fn assert_searches_agree(puzzle: &Puzzle, start: &Forest, threads: usize) -> bool {
     let limited = |settings, memory| Settings { memory: Some(memory), ..settings };
     let search = Search::new(puzzle, start);
-    let Ok(plain) = search.clone().with(&limited(reference(), 40 << 20)).solve() else { return false };
+    let Ok(plain) = search.clone().with(&limited(reference(), 40 << 20)).solve() else {
+        return false;
+    };
     if plain.fate == Fate::Unknown {
         return false;
     }
     let fast = on_threads(threads, || search.solve()).unwrap();
     let context = format!("{start} in {}", puzzle.source());
-    assert_eq!((fast.totals, &fast.fate, &fast.outcome), (plain.totals, &plain.fate, &plain.outcome), "{context}");
-    assert_eq!(fast.strategy.as_ref().map(|way| way.steps()), fast.fate.measures().map(|found| found.steps));
+    assert_eq!(
+        (fast.totals, &fast.fate, &fast.outcome),
+        (plain.totals, &plain.fate, &plain.outcome),
+        "{context}"
+    );
+    assert_eq!(
+        fast.strategy.as_ref().map(|way| way.steps()),
+        fast.fate.measures().map(|found| found.steps)
+    );
     assert_eq!(fast, on_threads(1, || search.solve()).unwrap(), "{context}");
     true
 }
@@ -76,12 +87,17 @@ fn wide_levels_are_split_among_threads_without_loss() {
     let ring = builtin("ring");
     assert!(assert_searches_agree(&ring, &ring.forest([11, 10, 9, 10, 11]).unwrap(), 3));
     let cycles = puzzle("species x1..x10 | a -> b for a, b in ring | 2 x1 -> x5");
-    assert!(assert_searches_agree(&cycles, &cycles.forest([8, 0, 0, 0, 0, 0, 0, 0, 0, 0]).unwrap(), 3));
+    assert!(assert_searches_agree(
+        &cycles,
+        &cycles.forest([8, 0, 0, 0, 0, 0, 0, 0, 0, 0]).unwrap(),
+        3
+    ));
 }
 
 #[test]
 fn counts_that_outgrow_their_fields_keep_their_identity() {
-    let doubling = (1..40).map(|s| format!("x{s} -> {} x{}", 1 + usize::from(s < 5), s + 1)).take(6).join("|");
+    let doubling =
+        (1..40).map(|s| format!("x{s} -> {} x{}", 1 + usize::from(s < 5), s + 1)).take(6).join("|");
     let puzzle = puzzle(&format!("species x1..x40 | {doubling}"));
     let start = puzzle.forest([vec![1], vec![0; 39]].concat()).unwrap();
     assert!(assert_searches_agree(&puzzle, &start, 2));
@@ -113,13 +129,16 @@ fn shortest_ways_to_a_condition_agree() {
 #[test]
 fn tables_and_lists_agree() {
     for (mut random, puzzle) in puzzles(5, 3, &[1, 3, 4]) {
-        let (table, fast) = (Table::new(&puzzle), Settings { memory: Some(8 << 20), ..Settings::default() });
+        let (table, fast) =
+            (Table::new(&puzzle), Settings { memory: Some(8 << 20), ..Settings::default() });
         let [mut swept, mut plain, mut listed] = [0; 3].map(|_| Vec::new());
-        let unknown = on_threads(random.usize(1..4), || table.write_up_to(7, &fast, &mut swept)).unwrap();
+        let unknown =
+            on_threads(random.usize(1..4), || table.write_up_to(7, &fast, &mut swept)).unwrap();
         assert_eq!(table.write_up_to(7, &reference(), &mut plain).unwrap(), unknown);
         assert!(swept == plain, "{}", puzzle.source());
         if unknown == 0 {
-            let forests = fates(&Sweep::new(&puzzle, 7)).into_iter().map(|(forest, _)| forest).collect_vec();
+            let forests =
+                fates(&Sweep::new(&puzzle, 7)).into_iter().map(|(forest, _)| forest).collect_vec();
             table.write_list(&forests, &fast, &mut listed).unwrap();
             assert!(swept == listed, "{}", puzzle.source());
         }
@@ -137,8 +156,11 @@ fn report_tables_agree_with_counting_forest_by_forest() {
         }
         let mut expected = [BTreeMap::new(), BTreeMap::new()];
         let totals = sweep.for_each(|forest, fate| {
-            for (counts, value) in expected.iter_mut().zip(fate.measures().iter().flat_map(|m| [m.steps, m.best])) {
-                *counts.entry(format!("{},{value}", puzzle.class(forest).unwrap())).or_insert(0) += 1;
+            for (counts, value) in
+                expected.iter_mut().zip(fate.measures().iter().flat_map(|m| [m.steps, m.best]))
+            {
+                *counts.entry(format!("{},{value}", puzzle.class(forest).unwrap())).or_insert(0) +=
+                    1;
             }
         });
         assert_eq!(summary.totals, totals.unwrap());
@@ -146,7 +168,8 @@ fn report_tables_agree_with_counting_forest_by_forest() {
         for (file, expected) in ["steps.csv", "survivors.csv"].into_iter().zip(expected) {
             let text = desk.read(file);
             let rows = text.lines().skip(1).filter_map(|line| line.rsplit_once(','));
-            let written: BTreeMap<_, u64> = rows.map(|(key, count)| (key.to_owned(), count.parse().unwrap())).collect();
+            let written: BTreeMap<_, u64> =
+                rows.map(|(key, count)| (key.to_owned(), count.parse().unwrap())).collect();
             assert!(written == expected, "{file} of {}", puzzle.source());
         }
     }
@@ -154,7 +177,12 @@ fn report_tables_agree_with_counting_forest_by_forest() {
 
 /// Passes an amount from the start along every move, so many times, and gives what is at each forest
 /// after each number of moves.
-fn spread<T: Clone + Zero>(graph: &Graph, one: T, rounds: usize, along: impl Fn(&T, &Forest, usize) -> T) -> Vec<Vec<T>> {
+fn spread<T: Clone + Zero>(
+    graph: &Graph,
+    one: T,
+    rounds: usize,
+    along: impl Fn(&T, &Forest, usize) -> T,
+) -> Vec<Vec<T>> {
     let graph = graph.petgraph();
     let mut first = vec![T::zero(); graph.node_count()];
     first[0] = one;
@@ -172,7 +200,9 @@ fn spread<T: Clone + Zero>(graph: &Graph, one: T, rounds: usize, along: impl Fn(
 fn small_graphs(seed: u64, mut visit: impl FnMut(&Puzzle, &Search, &Graph)) {
     for (mut random, puzzle) in puzzles(seed, 12, &[2, 3]) {
         let start = random_forest(&mut random, &puzzle, 4);
-        let graph = Graph::from_start(&puzzle, &start, &Settings { memory: Some(60_000), ..reference() }).unwrap();
+        let graph =
+            Graph::from_start(&puzzle, &start, &Settings { memory: Some(60_000), ..reference() })
+                .unwrap();
         if graph.is_complete() {
             visit(&puzzle, &Search::new(&puzzle, &start), &graph);
         }
@@ -186,16 +216,29 @@ fn counts_agree_with_walking_the_graph() {
         let forests = graph.petgraph().node_weights().collect_vec();
         let ways = spread(graph, BigUint::one(), 2 * forests.len() + 1, |ways, _, _| ways.clone());
         let ending = |ways: &[Vec<BigUint>], best: Option<u64>| -> BigUint {
-            let counts = |forest: &Forest| puzzle.is_stable(forest) && best.is_none_or(|best| forest.population() == best);
-            ways.iter().flat_map(|ways| ways.iter().zip(&forests)).filter(|(_, f)| counts(f)).map(|(ways, _)| ways).sum()
+            let counts = |forest: &Forest| {
+                puzzle.is_stable(forest) && best.is_none_or(|best| forest.population() == best)
+            };
+            ways.iter()
+                .flat_map(|ways| ways.iter().zip(&forests))
+                .filter(|(_, f)| counts(f))
+                .map(|(ways, _)| ways)
+                .sum()
         };
         // A play with more moves than there are forests has been round a cycle.
         let is_finite = ending(&ways[forests.len()..], None).is_zero();
         endless += usize::from(!is_finite);
         let plays = if is_finite { Count::Finite(ending(&ways, None)) } else { Count::Infinite };
-        let strategies = graph.fates()[0].measures().map(|m| ending(&ways[m.steps as usize..][..1], Some(m.best)));
+        let strategies = graph.fates()[0]
+            .measures()
+            .map(|m| ending(&ways[m.steps as usize..][..1], Some(m.best)));
         let counts = search.count().unwrap().unwrap();
-        assert_eq!((counts.plays, counts.strategies), (plays, strategies.unwrap_or_default()), "{}", puzzle.source());
+        assert_eq!(
+            (counts.plays, counts.strategies),
+            (plays, strategies.unwrap_or_default()),
+            "{}",
+            puzzle.source()
+        );
     });
     assert!(endless > 3);
 }
@@ -204,22 +247,46 @@ fn counts_agree_with_walking_the_graph() {
 fn odds_agree_with_exact_fractions_and_with_long_play() {
     let mut settled = 0;
     small_graphs(8, |puzzle, search, graph| {
-        let (rounded, exact) = (search.odds::<f64>().unwrap().unwrap(), search.odds::<BigRational>().unwrap().unwrap());
-        assert!(exact.outcomes.iter().fold(exact.never.clone(), |sum, (_, chance)| sum + chance).is_one());
+        let (rounded, exact) = (
+            search.odds::<f64>().unwrap().unwrap(),
+            search.odds::<BigRational>().unwrap().unwrap(),
+        );
+        assert!(
+            exact
+                .outcomes
+                .iter()
+                .fold(exact.never.clone(), |sum, (_, chance)| sum + chance)
+                .is_one()
+        );
         let weight = |forest: &Forest, rule: usize| {
             let rule = &puzzle.rules()[rule];
-            let rate: f64 = puzzle.equation(rule).split_once("@ ").map_or(1.0, |(_, rate)| rate.parse().unwrap());
-            rate * rule.takes().iter().map(|&(s, count)| num_integer::binomial(forest[s], count) as f64).product::<f64>()
+            let rate: f64 = puzzle
+                .equation(rule)
+                .split_once("@ ")
+                .map_or(1.0, |(_, rate)| rate.parse().unwrap());
+            rate * rule
+                .takes()
+                .iter()
+                .map(|&(s, count)| num_integer::binomial(forest[s], count) as f64)
+                .product::<f64>()
         };
-        let total = |forest: &Forest| (0..puzzle.rules().len()).map(|rule| weight(forest, rule)).sum::<f64>();
-        let played = spread(graph, 1.0, 400, |chance, forest, rule| chance * weight(forest, rule) / total(forest));
+        let total = |forest: &Forest| {
+            (0..puzzle.rules().len()).map(|rule| weight(forest, rule)).sum::<f64>()
+        };
+        let played = spread(graph, 1.0, 400, |chance, forest, rule| {
+            chance * weight(forest, rule) / total(forest)
+        });
         let is_over = played[399].iter().sum::<f64>() < 1e-12;
         settled += usize::from(is_over);
         for ((forest, rounded), (_, exact)) in rounded.outcomes.iter().zip_eq(&exact.outcomes) {
             let node = graph.petgraph().node_weights().position(|other| other == forest).unwrap();
             let so_far: f64 = played.iter().map(|chances| chances[node]).sum();
             assert!((rounded - exact.to_f64().unwrap()).abs() < 1e-9, "{}", puzzle.source());
-            assert!(so_far < rounded + 1e-9 && (!is_over || so_far > rounded - 1e-9), "{}", puzzle.source());
+            assert!(
+                so_far < rounded + 1e-9 && (!is_over || so_far > rounded - 1e-9),
+                "{}",
+                puzzle.source()
+            );
         }
     });
     assert!(settled > 60);

@@ -22,7 +22,10 @@ fn the_committed_sample_is_what_its_command_writes() {
     let (desk, sample) = (Desk::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/reports/classic"));
     let committed = desk.files(sample);
     let summary: serde_json::Value = serde_json::from_slice(&committed["summary.json"]).unwrap();
-    assert_eq!([&summary["forests"], &summary["moves"], &summary["stable"]], [167_668_501, 499_999_500, 3001]);
+    assert_eq!(
+        [&summary["forests"], &summary["moves"], &summary["stable"]],
+        [167_668_501, 499_999_500, 3001]
+    );
     let command = summary["command"].as_str().unwrap().strip_prefix("magic-forest ").unwrap();
     assert_eq!(desk.run(&format!("{command} --out new")).status, 0);
     assert!(desk.files("new") == committed, "run scripts/sample-reports.sh");
@@ -40,15 +43,24 @@ fn forests_csv_ends_at_a_whole_layer() {
 fn the_smallest_reports_can_be_drawn() {
     let desk = Desk::new();
     desk.write("one.rules", "species a\n2a -> a").write("idle.rules", "species a b");
-    for (puzzle, max) in itertools::iproduct!(["classic", "ring", "one.rules", "idle.rules"], [0, 1, 5]) {
-        assert_eq!(desk.run(&format!("report --max {max} -p {puzzle} --out r")).status, 0, "{puzzle} {max}");
+    for (puzzle, max) in
+        itertools::iproduct!(["classic", "ring", "one.rules", "idle.rules"], [0, 1, 5])
+    {
+        assert_eq!(
+            desk.run(&format!("report --max {max} -p {puzzle} --out r")).status,
+            0,
+            "{puzzle} {max}"
+        );
     }
 }
 
 #[test]
 fn too_many_classes_are_merged_and_the_summary_says_so() {
     let desk = Desk::new();
-    let summary = desk.write("p.rules", "species a b\n2a + 2b -> 0").run("report --max 900 -p p.rules --out r --json").json();
+    let summary = desk
+        .write("p.rules", "species a b\n2a + 2b -> 0")
+        .run("report --max 900 -p p.rules --out r --json")
+        .json();
     assert_eq!(summary["classes_merged"], true);
     assert!(desk.read("r/steps.csv").starts_with("class,steps,forests\nc*_0,0,"));
 }
@@ -58,7 +70,10 @@ fn an_earlier_report_is_replaced_and_other_files_stay() {
     let desk = Desk::new();
     desk.write("r/notes.txt", "mine").run("report --max 5 --svg --out r");
     desk.write("r/drafts/paper.tex", "also mine").run("report --max 6 --out r");
-    assert!(desk.read("r/summary.json").contains("\"max\": 6") && !desk.files("r").contains_key("steps.svg"));
+    assert!(
+        desk.read("r/summary.json").contains("\"max\": 6")
+            && !desk.files("r").contains_key("steps.svg")
+    );
     assert_eq!([desk.read("r/notes.txt"), desk.read("r/drafts/paper.tex")], ["mine", "also mine"]);
     assert_eq!(desk.files(".").len(), 1);
 }
@@ -79,11 +94,17 @@ fn a_failed_write_or_a_signal_leaves_the_earlier_report() {
     let desk = Desk::new();
     desk.run("report --max 5 --out r");
     let earlier = desk.files("r");
-    let full = Command::new("sh").current_dir(desk.path()).args(["-c", "trap '' XFSZ; ulimit -f 500; \"$0\" report --max 90 --out r", BINARY]).output();
+    let full = Command::new("sh")
+        .current_dir(desk.path())
+        .args(["-c", "trap '' XFSZ; ulimit -f 500; \"$0\" report --max 90 --out r", BINARY])
+        .output();
     finished(full.unwrap()).is_refused_for("r/forests.csv");
     assert!(desk.files("r") == earlier && desk.files(".").len() == 1);
     for (signal, status) in [("-INT", Some(130)), ("-KILL", None)] {
-        let mut child = command(desk.path(), "report --max 6000 --out r").stderr(Stdio::null()).spawn().unwrap();
+        let mut child = command(desk.path(), "report --max 6000 --out r")
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         std::thread::sleep(std::time::Duration::from_secs(1));
         Command::new("sh").args(["-c", &format!("kill {signal} {}", child.id())]).status().unwrap();
         assert_eq!(child.wait().unwrap().code(), status);

@@ -82,7 +82,10 @@ pub fn random_number(random: &mut Rng, names: &[&str], depth: u32) -> String {
         9 => format!("abs({a})"),
         10 => format!("(if {condition} then {a} else {b})"),
         11 => format!("({condition})"),
-        _ => format!("{}(x - {a} for x in species if x > {b})", random.choice(["min", "max", "sum"]).unwrap()),
+        _ => format!(
+            "{}(x - {a} for x in species if x > {b})",
+            random.choice(["min", "max", "sum"]).unwrap()
+        ),
     }
 }
 
@@ -147,7 +150,14 @@ impl Desk {
     /// The name and bytes of each file in a folder.
     pub fn files(&self, folder: impl AsRef<Path>) -> std::collections::BTreeMap<String, Vec<u8>> {
         let entries = std::fs::read_dir(self.path().join(folder)).unwrap().map(Result::unwrap);
-        entries.map(|entry| (entry.file_name().into_string().unwrap(), std::fs::read(entry.path()).unwrap_or_default())).collect()
+        entries
+            .map(|entry| {
+                (
+                    entry.file_name().into_string().unwrap(),
+                    std::fs::read(entry.path()).unwrap_or_default(),
+                )
+            })
+            .collect()
     }
 
     pub fn run(&self, arguments: &str) -> Ran {
@@ -157,7 +167,11 @@ impl Desk {
 
 pub fn finished(output: std::process::Output) -> Ran {
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran { status: output.status.code().expect("no signal"), out: text(output.stdout), err: text(output.stderr) }
+    Ran {
+        status: output.status.code().expect("no signal"),
+        out: text(output.stdout),
+        err: text(output.stderr),
+    }
 }
 
 pub fn run(arguments: &str) -> Ran {

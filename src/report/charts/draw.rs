@@ -59,7 +59,7 @@ impl Chart {
             if left + width > SIZE.0 as i32 {
                 (left, top) = (MARGIN, top + 36);
             }
-            area.draw(&Rectangle::new([(left, top), (left + 24, top + 24)], colour.filled()))?;
+            area.draw(&Rectangle::new([(left, top - 3), (left + 24, top + 21)], colour.filled()))?;
             area.draw_text(&name, &style(27), (left + 34, top))?;
             left += width;
         }

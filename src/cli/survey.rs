@@ -1,0 +1,120 @@
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use magic_forest::{Entry, Error, Result, Row, Shape, Survey, Verdict, with_commas};
+use serde_json::json;
+
+use super::guess::Numeric;
+use super::prove::SolverOptions;
+use super::{Context, Status, output, parse_count};
+
+/// Sweep many puzzles, from files or all of one shape, into one table
+#[derive(clap::Args)]
+#[command(after_help = "\
+The same command resumes where it stopped. Shards can run at once into one folder; a last run \
+without --shard writes the table.
+
+Examples:
+  magic-forest survey *.rules --max 100 --out survey
+  magic-forest survey --species 3 --rules 1-3 --takes 2 --gives 1 --max 100 --out survey --guess best
+  magic-forest survey *.rules --max 2000 --out survey --shard 3/16")]
+pub struct Arguments {
+    /// Puzzle files, or built-in puzzles
+    #[arg(value_name = "FILE", required_unless_present = "rules", conflicts_with = "rules")]
+    files: Vec<PathBuf>,
+    /// Every puzzle with --species species and so many rules, such as 3 or 1-3
+    #[arg(long, value_name = "R", value_parser = parse_range)]
+    rules: Option<RangeInclusive<usize>>,
+    /// With --rules: the animals that a rule takes
+    #[arg(long, value_name = "A", value_parser = parse_range, default_value = "2", requires = "rules")]
+    takes: RangeInclusive<usize>,
+    /// With --rules: the animals that a rule gives
+    #[arg(long, value_name = "A", value_parser = parse_range, default_value = "1", requires = "rules")]
+    gives: RangeInclusive<usize>,
+    /// The largest population
+    #[arg(long, value_name = "N", value_parser = parse_count, allow_negative_numbers = true)]
+    max: u64,
+    /// The folder for the results
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Do only share I of K, counted from 1
+    #[arg(long, value_name = "I/K", value_parser = parse_shard)]
+    shard: Option<(usize, usize)>,
+    /// Also guess a formula for each puzzle
+    #[arg(long, value_enum, value_name = "MEASURE", num_args = 0..=1, default_missing_value = "best")]
+    guess: Option<Numeric>,
+    #[command(flatten)]
+    solver: SolverOptions,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+fn parse_range(text: &str) -> Result<RangeInclusive<usize>, String> {
+    let (low, high) = text.split_once('-').or(text.split_once("..")).unwrap_or((text, text));
+    let range = low.parse().ok().zip(high.parse().ok()).filter(|(low, high)| low <= high);
+    range
+        .map(|(low, high)| low..=high)
+        .ok_or_else(|| "expected a number, or a range such as 1-3".into())
+}
+
+fn parse_shard(text: &str) -> Result<(usize, usize), String> {
+    let numbers = text
+        .split_once('/')
+        .and_then(|(shard, shards)| shard.parse().ok().zip(shards.parse().ok()));
+    numbers.ok_or_else(|| "expected a share such as 3/16".into())
+}
+
+impl Arguments {
+    pub(super) fn run(self, context: &mut Context) -> Result<Status> {
+        if context.common.puzzle.is_some() {
+            return Err(Error::Input(
+                "a survey takes its puzzles as arguments, without --puzzle".into(),
+            ));
+        }
+        let species = context.common.species;
+        let entries = match self.rules {
+            Some(rules) => {
+                Shape { species: species.unwrap_or(3), rules, takes: self.takes, gives: self.gives }
+                    .entries()?
+            }
+            None => self.files.into_iter().map(|path| Entry::File { path, species }).collect(),
+        };
+        let mut survey = Survey::new(entries, self.max).with(&context.settings);
+        if let Some(measure) = self.guess {
+            survey = survey.guess(measure.into(), self.solver.solver());
+        }
+        let surveyed = match self.shard {
+            Some((shard, shards)) => survey.write_shard(&self.out, shard, shards)?,
+            None => survey.write(&self.out)?,
+        };
+        let (rows, out) = (&surveyed.rows, &mut context.out);
+        let [errors, failing, incomplete] =
+            [Status::BadInput, Status::ClaimFails, Status::Incomplete]
+                .map(|kind| rows.iter().filter(|row| status(row) == kind).count());
+        if self.json {
+            out.json(&json!({
+                "puzzles": rows.len(), "reused": surveyed.reused, "errors": errors, "failing": failing, "incomplete": incomplete,
+            }))?;
+        } else {
+            let [puzzles, reused] = [rows.len(), surveyed.reused].map(with_commas);
+            out.line(format_args!(
+                "{puzzles} puzzles, {reused} done before; {errors} with an error, {failing} with a claim that fails, {incomplete} incomplete"
+            ))?;
+            if self.shard.is_none() {
+                out.line(format_args!("wrote {}", self.out.join("survey.csv").display()))?;
+            }
+        }
+        out.finish()?;
+        for row in rows.iter().filter(|row| !row.error.is_empty()).take(10) {
+            output::note(format_args!("error: {}: {}", row.puzzle, row.error));
+        }
+        Ok(rows.iter().map(status).max().unwrap_or(Status::Done))
+    }
+}
+
+fn status(row: &Row) -> Status {
+    let is_incomplete = row.unknown_share > Some(0.0) || row.formula_verdict == "none";
+    let verdict = row.verdict.max(is_incomplete.then_some(Verdict::Incomplete));
+    verdict.map_or(Status::BadInput, Status::from)
+}
