@@ -96,7 +96,7 @@ impl Arguments {
         context.out.finish()?;
         Ok(Status::incomplete_if(
             !is_complete,
-            "the search stopped at its limit on memory or on a count",
+            "the forests that can be reached are endless, or too many for the memory limit",
         ))
     }
 }

@@ -18,22 +18,20 @@ use crate::space;
 pub fn fates(puzzle: &Puzzle, forests: &[Forest], settings: &Settings) -> Result<Vec<Fate>> {
     forests.iter().try_for_each(|forest| puzzle.forest(forest.to_vec()).map(drop))?;
     let mut fates = vec![Fate::Unknown; forests.len()];
-    let order =
-        (0..forests.len()).sorted_by_cached_key(|&at| forests[at].population()).collect_vec();
-    let populations = order.iter().map(|&at| forests[at].population()).collect_vec();
-    if let Some(sweep) = cheapest_sweep(puzzle, &populations, settings) {
-        let mut pending = order.iter().peekable();
-        sweep.run(
-            &Measure::ALL.into(),
-            |_| 0.0,
-            |layer| {
-                let is_here = |at: &&usize| forests[**at].population() == layer.population as u64;
-                while let Some(&at) = pending.next_if(is_here) {
-                    fates[at] = layer.fate(layer.numbering.place(&forests[at]));
-                }
-                Ok(())
-            },
-        )?;
+    // Where the population can rise, a forest's fate may need a bound well above its own.
+    let stretches = if puzzle.trend() == Trend::MayRise { &[1, 2, 4][..] } else { &[1] };
+    for stretch in stretches {
+        let open = (0..forests.len()).filter(|&at| fates[at] == Fate::Unknown);
+        let open = open.map(|at| (forests[at].population(), at)).sorted_unstable().collect_vec();
+        let bounds = open.iter().map(|(population, _)| population.saturating_mul(*stretch)).collect_vec();
+        let Some(sweep) = cheapest_sweep(puzzle, &bounds, settings) else { break };
+        let mut open = open.into_iter().peekable();
+        sweep.run(&Measure::ALL.into(), |_| 0.0, |layer| {
+            while let Some((_, at)) = open.next_if(|&(population, _)| population == layer.population as u64) {
+                fates[at] = layer.fate(layer.numbering.place(&forests[at]));
+            }
+            Ok(())
+        })?;
     }
     // Searches first run side by side, each in a small share of memory that does not depend on
     // the threads. Those that need more then take turns with all of it.

@@ -125,9 +125,10 @@ impl<'p, T: Lane> Registers<'p, T> {
             Some((input, column))
         });
         let columns: foldhash::HashMap<Input, Vec<i64>> = columns.collect();
+        let value = |input, forest: usize| columns[&input][forest];
         let (mut values, mut overflow) = (Vec::new(), None);
         for forest in 0..block.len() {
-            let run = circuit.run(&mut values, |input| columns[&input][forest]);
+            let run = circuit.run(&mut values, |input| value(input, forest));
             for &(wire, register) in outputs {
                 overflow = overflow.or(run.get(wire).is_none().then_some(forest));
                 let value = run.get(wire).unwrap_or(0);

@@ -7,6 +7,8 @@ use crate::error::Mistake;
 pub type Span = Range<usize>;
 pub type Parsed<T> = Result<T, Mistake>;
 
+const MAX_TOKENS: usize = 1_000_000;
+
 /// Each spelling with the symbol that it stands for. A spelling comes before its own prefixes.
 #[rustfmt::skip]
 const SYMBOLS: &[(&str, &str)] = &[
@@ -101,6 +103,9 @@ impl<'a> Tokens<'a> {
             } else if CONTINUATIONS.iter().any(|word| token.is(word)) {
                 tokens.pop_if(|last| last.kind == Kind::End);
             }
+            if tokens.len() == MAX_TOKENS {
+                return Err(token.mistake(format!("the limit is {MAX_TOKENS} words and symbols")));
+            }
             tokens.push(token);
         }
         if let Some(span) = open.pop() {
@@ -151,10 +156,11 @@ impl<'a> Tokens<'a> {
     }
 
     pub fn end(&mut self) -> Parsed<()> {
-        match self.peek().kind {
-            Kind::End => Ok(drop(self.advance())),
-            _ => Err(self.expected("the end of the line")),
+        if self.peek().kind != Kind::End {
+            return Err(self.expected("the end of the line"));
         }
+        self.advance();
+        Ok(())
     }
 
     pub fn expected(&self, what: &str) -> Mistake {

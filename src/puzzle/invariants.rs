@@ -18,6 +18,7 @@ use crate::expr::{Arithmetic, Bind, Circuit, Input, Wire};
 
 /// Shortening compares all pairs, and nobody reads a larger basis.
 const MOST_TO_SHORTEN: usize = 40;
+const MOST_PASSES: usize = 20;
 
 /// A weighted sum of the counts that no move changes, exactly or modulo some number.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -142,9 +143,11 @@ pub fn derive(puzzle: &Puzzle) -> Vec<Invariant> {
     let modular = modular.into_iter().map(|(weights, modulus)| invariant(weights, modulus));
     basis.extend(modular.map(|raw| raw.combined(1, &0.into(), &Vector::new())));
 
-    let fixed = usize::from(keeps_population);
-    if basis.len() <= MOST_TO_SHORTEN {
-        while (fixed..basis.len()).filter(|&at| shorten(&mut basis, at)).count() > 0 {}
+    let (fixed, size) = (usize::from(keeps_population), basis.len());
+    for _ in (0..MOST_PASSES).filter(|_| size <= MOST_TO_SHORTEN) {
+        if (fixed..size).filter(|&at| shorten(&mut basis, at)).count() == 0 {
+            break;
+        }
     }
     basis[fixed..].sort_by_cached_key(|each| (each.modulus.clone(), each.clumsiness()));
     for invariant in &mut basis {

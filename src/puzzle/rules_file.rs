@@ -84,6 +84,9 @@ fn written_out(Names { first, last }: &Names, size: Option<usize>) -> Parsed<Vec
     }
 }
 
+/// The species that each name of a `for` stands for.
+type Binding<'a> = Vec<(&'a str, usize)>;
+
 /// Writes rule lines out as rules.
 struct Rules<'a> {
     species: HashMap<&'a str, usize>,
@@ -137,7 +140,7 @@ impl<'a> Rules<'a> {
     fn choices<'l>(
         &self,
         line: &'l RuleLine,
-    ) -> Parsed<Box<dyn Iterator<Item = Vec<(&'l str, usize)>> + 'l>> {
+    ) -> Parsed<Box<dyn Iterator<Item = Binding<'l>> + 'l>> {
         let Some((choice, variables)) = &line.family else {
             return Ok(Box::new([Vec::new()].into_iter()));
         };

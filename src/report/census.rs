@@ -38,7 +38,7 @@ fn measures(sweep: &Sweep, also: &[Measure]) -> BTreeSet<Measure> {
 /// The memory for the tally up to each bound.
 fn bytes(sweep: &Sweep) -> impl Fn(u64) -> f64 {
     let each = 2 * size_of::<(u64, usize, Statistics)>() + 64 * rayon::current_num_threads();
-    move |max| (classes(&sweep.up_to(max)).count() * each as u64) as f64 * (max as f64 + 1.0)
+    move |max| (classes(&sweep.up_to(max)).count() * each as u64) as f64 * (max as f64 + 2.0)
 }
 
 impl<'p> Census<'p> {

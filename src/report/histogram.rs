@@ -25,13 +25,16 @@ impl Histogram {
 
     fn make_room(&mut self, last: usize, cells: impl ExactSizeIterator<Item = usize>) {
         self.cells.resize(self.cells.len().max(last + 1), 0);
-        self.touched.take_if(|touched| touched.len() + cells.len() > self.cells.len());
+        self.touched.take_if(|touched| 4 * (touched.len() + cells.len()) > self.cells.len());
         self.touched.iter_mut().zip([cells]).for_each(|(touched, cells)| touched.extend(cells));
     }
 
+    #[inline(always)]
     pub fn add(&mut self, class: usize, value: i64, forests: u64) {
         let cell = self.cell(class, value);
-        self.make_room(cell, [cell].into_iter());
+        if self.cells.get(cell).is_none_or(|&count| count == 0) {
+            self.make_room(cell, [cell].into_iter());
+        }
         self.cells[cell] += forests;
     }
 
@@ -68,14 +71,22 @@ impl Histogram {
         cells[4 * quarter..].iter().for_each(|&cell| counts[cell as usize] += 1);
     }
 
-    /// Takes out each class and value with its number of forests.
-    pub fn drain(&mut self) -> impl Iterator<Item = (usize, i64, u64)> {
-        let touched = self.touched.replace(Vec::new());
-        let all = 0..if touched.is_some() { 0 } else { self.cells.len() };
-        touched.into_iter().flatten().chain(all).filter_map(|cell| {
-            let forests =
-                Some(std::mem::take(&mut self.cells[cell])).filter(|&forests| forests > 0)?;
-            Some((cell % self.classes, (cell / self.classes) as i64 + Input::UNKNOWN, forests))
-        })
+    /// Takes out each class and value, and hands it to `visit` with its number of forests.
+    #[inline(always)]
+    pub fn drain(&mut self, mut visit: impl FnMut(usize, i64, u64)) {
+        let mut take = |class, row: usize, count: &mut u64| {
+            if *count > 0 {
+                visit(class, row as i64 + Input::UNKNOWN, std::mem::take(count));
+            }
+        };
+        if let Some(touched) = self.touched.replace(Vec::new()) {
+            for cell in touched {
+                take(cell % self.classes, cell / self.classes, &mut self.cells[cell]);
+            }
+            return;
+        }
+        for (row, counts) in self.cells.chunks_mut(self.classes).enumerate() {
+            counts.iter_mut().enumerate().for_each(|(class, count)| take(class, row, count));
+        }
     }
 }

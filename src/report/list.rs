@@ -129,9 +129,18 @@ fn mistake(text: &str, row: &StringRecord, column: Option<&str>, why: &str) -> M
     Mistake::new(start..text.len(), format!("row {line}{column}: {why}"))
 }
 
-/// `17`, `17.0`, `17,00`, `1 000` or `1,000,000`. `1,000` and `1.000` could each mean two things.
+/// `17`, `17.0`, `17,00`, `1.70e+01`, `1 000` or `1,000,000`. `1,000` and `1.000` could each mean two things.
 fn count(cell: &str) -> Result<u64, String> {
     let number = cell.trim_matches(['\'', '"']).trim_start_matches('+');
+    if let Some((mantissa, exponent)) = number.split_once(['e', 'E'])
+         && let Ok(zeros @ ..19) = exponent.parse::<usize>()
+    {
+        let (whole, decimals) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, ""));
+        let Some((moved, rest)) = decimals.split_at_checked(zeros) else {
+            return Err(format!("`{cell:.40}` may have been rounded; save counts with all their digits"));
+        };
+        return count(&format!("{whole}{moved}.{}", rest.trim_end_matches('0')));
+    }
     let parts = number.split(['.', ',']).collect_vec();
     let digits = match parts.as_slice() {
         [""] => return Err("the cell is empty".into()),

@@ -98,8 +98,9 @@ pub struct Counter {
     /// `best` and `steps` in the current layer, and in all the finished ones.
     layer: [Histogram; 2],
     all: [Histogram; 2],
-    /// The finished layer by class, until it is gathered.
-    classes: foldhash::HashMap<usize, Statistics>,
+    /// The finished layer by class, and the classes that it has, until it is gathered.
+    classes: Vec<Statistics>,
+    present: Vec<usize>,
 }
 
 /// Takes the class, `best` and `steps` of a block.
@@ -115,13 +116,19 @@ impl ColumnReader<3> for Counter {
 impl Counter {
     pub fn new(classes: u64, equal_drop: Option<u64>) -> Self {
         let empty = || [0; 2].map(|_| Histogram::new(classes as usize));
-        Self { equal_drop, layer: empty(), all: empty(), classes: Default::default() }
+        Self { equal_drop, layer: empty(), all: empty(), classes: vec![Statistics::default(); classes as usize], present: Vec::new() }
     }
 
     pub fn finish_layer(&mut self, population: u64) {
         let ([best, steps], [all_best, all_steps]) = (&mut self.layer, &mut self.all);
-        for (class, value, forests) in best.drain() {
-            let statistics = self.classes.entry(class).or_default();
+        let mut add_steps = |statistics: &mut Statistics, class, value: u64, forests| {
+            statistics.stable += if value == 0 { forests } else { 0 };
+            statistics.steps.add(value, forests);
+            all_steps.add(class, value as i64, forests);
+        };
+        best.drain(|class, value, forests| {
+            let statistics = &mut self.classes[class];
+            self.present.extend((statistics.forests() == 0).then_some(class));
             match value {
                 Input::UNKNOWN => statistics.unknown += forests,
                 Input::NEVER => statistics.never += forests,
@@ -130,17 +137,16 @@ impl Counter {
                     statistics.best.add(value as u64, forests);
                     all_best.add(class, value, forests);
                     if let Some(drop) = self.equal_drop {
-                        steps.add(class, ((population - value as u64) / drop) as i64, forests);
+                        add_steps(statistics, class, (population - value as u64) / drop, forests);
                     }
                 }
             }
-        }
-        for (class, value, forests) in steps.drain().filter(|&(_, value, _)| value >= 0) {
-            let statistics = self.classes.entry(class).or_default();
-            statistics.stable += if value == 0 { forests } else { 0 };
-            statistics.steps.add(value as u64, forests);
-            all_steps.add(class, value, forests);
-        }
+        });
+        steps.drain(|class, value, forests| {
+            if value >= 0 {
+                add_steps(&mut self.classes[class], class, value as u64, forests);
+            }
+        });
     }
 }
 
@@ -164,9 +170,12 @@ impl Tally {
         counters: impl Iterator<Item = &'c mut Counter>,
     ) {
         let mut layer = BTreeMap::<usize, Statistics>::new();
-        for (class, statistics) in counters.flat_map(|counter| counter.classes.drain()) {
-            layer.entry(class).or_default().absorb(&statistics);
-            self.classes.entry(class).or_default().absorb(&statistics);
+        for Counter { classes, present, .. } in counters {
+            for class in present.drain(..) {
+                let statistics = std::mem::take(&mut classes[class]);
+                layer.entry(class).or_default().absorb(&statistics);
+                self.classes.entry(class).or_default().absorb(&statistics);
+            }
         }
         self.layers
             .extend(layer.into_iter().map(|(class, statistics)| (population, class, statistics)));
@@ -174,9 +183,7 @@ impl Tally {
 
     pub fn gather_rest(&mut self, counter: &mut Counter) {
         for (whole, part) in [&mut self.best, &mut self.steps].into_iter().zip(&mut counter.all) {
-            for (class, value, forests) in part.drain() {
-                *whole.entry((class, value as u64)).or_default() += forests;
-            }
+            part.drain(|class, value, forests| *whole.entry((class, value as u64)).or_default() += forests);
         }
     }
 

@@ -180,7 +180,7 @@ fn lists_as_spreadsheets_save_them() {
     for contents in [
         "goats,wolves,lions\n17,55,6\n1000,0,1",
         "\u{feff}My forests;;\r\n;;\r\nLions;Note; GOATS ;Wolves\r\n6;\"a;b\";17,0;55\r\n;;;\r\n\r\n1;;1 000;0\r\n",
-        "sep=\t\rwolves\tgoats\tlions\t\r55.0\t17.00\t6\t\r0\t1000\t1\t\r",
+        "sep=\t\rwolves\tgoats\tlions\t\r55.0\t17.00\t6.000e+00\t\r0\t1000\t1\t\r",
     ] {
         assert_eq!(
             listed(contents).out,
@@ -194,6 +194,7 @@ fn lists_as_spreadsheets_save_them() {
 fn mistakes_in_lists_name_the_row_and_the_column() {
     listed("goats,wolves,lions\n1,2,3\n\n4,-5,6").is_refused_for("row 4, column wolves: `-5`");
     listed("goats,wolves,lions\n1,2,3.5").is_refused_for("row 2, column lions: `3.5`");
+    listed("goats,wolves,lions\n1,2,1.23E+11").is_refused_for("may have been rounded");
     listed("goats,wolves,lions\n1,,3").is_refused_for("column wolves: the cell is empty");
     listed("goats;wolves;lions\n1.000;2;3").is_refused_for("`1.000` is ambiguous");
     listed("goats,wolves,lions\n1,000,2,3").is_refused_for("more cells than in the header");

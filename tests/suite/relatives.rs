@@ -121,6 +121,8 @@ fn an_endless_search_stops_at_its_memory_limit() {
     let search = Search::new(&endless, &endless.forest([1, 0]).unwrap()).with(&settings);
     assert_eq!(search.solve().unwrap().fate, Fate::Unknown);
     assert_eq!(search.count().unwrap(), None);
+    let slow_pump = puzzle("species a b c | a -> b | b -> a + c");
+    assert_eq!(solve(&slow_pump, &[2, 0, 0]).fate, Fate::Unknown);
 }
 
 #[test]

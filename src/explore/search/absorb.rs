@@ -5,7 +5,7 @@
 //! by one instead. That never subtracts (after Grassmann, Taksar and Heyman), and so stays accurate.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
+use std::collections::{BTreeSet, BinaryHeap};
 
 use faer::prelude::Solve;
 use faer::sparse::linalg::cholesky::{SymmetricOrdering, factorize_symbolic_cholesky};
@@ -94,10 +94,9 @@ impl<P: Arithmetic> Tangle<P> {
 
     pub fn visits_by_elimination(mut self, settings: &Settings) -> Result<Vec<P>> {
         let size = self.inflow.len();
-        let mut onwards = vec![BTreeMap::<usize, P>::new(); size];
-        let mut sources = vec![BTreeSet::new(); size];
+        let (mut onwards, mut sources) = (vec![Moves::<P>::new(); size], vec![BTreeSet::new(); size]);
         for (from, to, chance) in self.moves.drain(..) {
-            *onwards[from].entry(to).or_insert_with(P::zero) += chance;
+            onwards[from] = merged(std::mem::take(&mut onwards[from]), [(to, chance)].into_iter(), |_| ());
             sources[to].insert(from);
         }
         // The forest that makes the fewest new moves goes first.
@@ -111,23 +110,21 @@ impl<P: Arithmetic> Tangle<P> {
             }
             settings.progress.check()?;
             let own = std::mem::take(&mut onwards[forest]);
-            let leaves = own.values().fold(self.exits[forest].clone(), |sum, chance| sum + chance);
+            let leaves = own.iter().fold(self.exits[forest].clone(), |sum, (_, chance)| sum + chance);
             let entered = self.inflow[forest].clone() / &leaves;
-            for (&to, chance) in &own {
+            for &(to, ref chance) in &own {
                 self.inflow[to] += entered.clone() * chance;
                 sources[to].remove(&forest);
             }
             let mut shares = Vec::new();
             for from in std::mem::take(&mut sources[forest]) {
-                let share = onwards[from].remove(&forest).unwrap_or_else(P::zero) / &leaves;
-                for (&to, chance) in own.iter().filter(|&(&to, _)| to != from) {
-                    let entry = onwards[from].entry(to).or_insert_with(|| {
-                        sources[to].insert(from);
-                        entries += 1;
-                        P::zero()
-                    });
-                    *entry += share.clone() * chance;
-                }
+                let mut moves = std::mem::take(&mut onwards[from]);
+                let share = moves.remove(moves.partition_point(|(to, _)| *to < forest)).1 / &leaves;
+                let detours = own.iter().filter(|(to, _)| *to != from).map(|(to, chance)| (*to, share.clone() * chance));
+                onwards[from] = merged(moves, detours, |to| {
+                    sources[to].insert(from);
+                    entries += 1;
+                });
                 let exit = share.clone() * &self.exits[forest];
                 self.exits[from] += exit;
                 shares.push((from, share));
@@ -142,4 +139,25 @@ impl<P: Arithmetic> Tangle<P> {
         }
         Ok(visits)
     }
+}
+
+/// Where a forest's moves lead, in ascending order, with their chances.
+type Moves<P> = Vec<(usize, P)>;
+
+/// The sum of two such lists. `on_new` is told of each forest that only `more` leads to.
+fn merged<P: Arithmetic>(moves: Moves<P>, more: impl Iterator<Item = (usize, P)>, mut on_new: impl FnMut(usize)) -> Moves<P> {
+    let mut sum = Vec::with_capacity(moves.len() + 8);
+    let mut moves = moves.into_iter().peekable();
+    for (to, mut chance) in more {
+        while let Some(earlier) = moves.next_if(|(own, _)| *own < to) {
+            sum.push(earlier);
+        }
+        match moves.next_if(|(own, _)| *own == to) {
+            Some((_, own)) => chance += own,
+            None => on_new(to),
+        }
+        sum.push((to, chance));
+    }
+    sum.extend(moves);
+    sum
 }

@@ -1,7 +1,7 @@
 //! Random play: the chance of being at each forest is passed forwards along its moves.
 
 use foldhash::HashMap;
-use num_bigint::BigInt;
+use itertools::Itertools;
 use num_rational::BigRational;
 use num_traits::{FromPrimitive, NumAssignRef, NumRef, ToPrimitive};
 
@@ -71,7 +71,7 @@ fn shares<P: sealed::Arithmetic>(
 impl sealed::Arithmetic for f64 {
     fn chances(rules: &[&Rule], count: impl Fn(usize) -> u64, out: &mut Vec<Self>) {
         if !shares(rules, &count, out).is_finite() {
-            let mut exact = Vec::<num_rational::Ratio<BigInt>>::new();
+            let mut exact = Vec::<BigRational>::new();
             shares(rules, &count, &mut exact);
             *out = exact.iter().map(|chance| chance.to_f64().unwrap_or(0.0)).collect();
         }
@@ -141,6 +141,12 @@ pub fn odds<P: Probability>(network: &Network) -> Result<Odds<P>> {
             group.iter().map(|&forest| std::mem::replace(&mut inflow[forest as usize], P::zero())),
         );
         if group.len() > 1 {
+            let targets = group.iter().flat_map(|&from| network.targets(from as usize));
+            // Play leaves a tangle in the end, so with one way out there is nothing to solve.
+            if let Ok(exit) = targets.filter(|&to| group.binary_search(&(to as u32)).is_err()).all_equal_value() {
+                visits.drain(..).for_each(|chance| inflow[exit] += chance);
+                continue;
+            }
             visits = P::visits(dice.tangle(group, visits), settings)?;
         }
         for (from, visits) in group.iter().map(|&from| from as usize).zip(visits.drain(..)) {

@@ -17,12 +17,16 @@ use super::packing::{self, Outgrown, Packing};
 use super::table::{self, Table, with_words};
 use super::{Findings, Search, Strategy};
 use crate::error::Result;
-use crate::puzzle::Rule;
+use crate::forest::Forest;
+use crate::puzzle::{Rule, Trend};
 
 /// How many forests one thread makes the moves of at a time.
 const PIECE: usize = 1024;
 /// How many pieces are in a batch, at most, and how many words their moves may come to.
 const BATCH: (usize, usize) = (16, 1 << 21);
+
+/// After so many forests, and whenever they double, a search looks whether it is endless.
+const FIRST_LOOK: u64 = 100_000;
 
 pub fn search(search: &Search, goal: Option<&Goal>) -> Result<Findings> {
     let mut reached = crate::explore::Totals::default();
@@ -175,6 +179,7 @@ impl<'a> Queue<'a> {
             }
         };
         self.findings.totals.forests = 1;
+        let mut next_look = FIRST_LOOK;
         settings.progress.start(None);
         for steps in 0.. {
             if let Some(watch) = &mut watch {
@@ -187,6 +192,14 @@ impl<'a> Queue<'a> {
             let size = level.rules.len();
             if size == 0 || goal.is_some() && self.findings.end.is_some() {
                 break;
+            }
+            if goal.is_none() && self.findings.totals.forests >= next_look {
+                next_look *= 2;
+                let mut samples = level.packed.chunks(words).step_by(size.div_ceil(8));
+                if puzzle.trend() == Trend::MayRise && samples.any(|packed| self.proves_endless(packed)) {
+                    self.findings.complete = false;
+                    return Ok(Ok(()));
+                }
             }
             for places in (0..size).step_by(batch).map(|first| first..size.min(first + batch)) {
                 if self.bytes(size) > limit {
@@ -208,7 +221,8 @@ impl<'a> Queue<'a> {
             level.clear();
             std::mem::swap(&mut level, &mut self.next);
         }
-        self.findings.way = self.way_back();
+        let trail = self.findings.end.clone().map(|end| self.trail(end).map(|(rule, _)| rule));
+        self.findings.way = trail.map(Strategy::from_last_to_first);
         Ok(Ok(()))
     }
 
@@ -279,16 +293,23 @@ impl<'a> Queue<'a> {
         Ok(all)
     }
 
-    fn way_back(&self) -> Option<Strategy> {
-        let mut forest = self.findings.end.clone()?;
-        Some(Strategy::from_last_to_first(std::iter::from_fn(|| {
+    /// Each forest before `forest` on the way from the start, last first, with the rule made there.
+    fn trail(&self, mut forest: Forest) -> impl Iterator<Item = (usize, Forest)> {
+        std::iter::from_fn(move || {
             let packed = (forest != self.search.start).then(|| self.packing.pack(&forest))?;
             let rule = match &self.seen {
                 Seen::Grid(grid) => grid.rule(packed[0]),
                 Seen::Hashed(shards) => shards[shard_of(&packed)].get(&packed).map(usize::from),
             }?;
             forest = self.search.puzzle.rules()[rule].repeat(&forest, -1);
-            Some(rule)
-        })))
+            Some((rule, forest.clone()))
+        })
+    }
+
+    /// Whether the way to a forest passed one that it has all the animals of, and more. Those
+    /// moves can be made again and again, so the search would only end at the memory limit.
+    fn proves_endless(&self, packed: &[u64]) -> bool {
+        let last = self.packing.forest(packed);
+        self.trail(last.clone()).any(|(_, earlier)| earlier.iter().zip(last.iter()).all(|(a, b)| a <= b))
     }
 }

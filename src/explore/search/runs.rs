@@ -24,6 +24,9 @@ const PIECE: Range<usize> = 256..2048;
 /// How many levels lie between saved ones, where a level is a plane at most, and where it is more.
 const SAVE_EVERY: (u64, u64) = (64, 8);
 
+/// A search is thin if, this deep, its levels have had fewer forests than this on average.
+const THIN: (u64, u64) = (4096, 8);
+
 /// The memory for a box of so many forests, whose side is so long.
 pub fn bytes(forests: f64, side: f64) -> f64 {
     forests / side * size_of::<Run>() as f64 / SAVE_EVERY.0 as f64
@@ -43,7 +46,7 @@ struct Step {
     moves: u64,
 }
 
-/// Gives nothing if the search outgrows the frame.
+/// Gives nothing if the search outgrows the frame, or is so thin that a queue does better.
 pub fn search(search: &Search, frame: &Frame, goal: Option<&Goal>) -> Result<Option<Findings>> {
     let mover = Mover::new(search.puzzle, frame);
     let save_every = if frame.axes.len() <= 2 { SAVE_EVERY.0 } else { SAVE_EVERY.1 };
@@ -71,7 +74,7 @@ pub fn search(search: &Search, frame: &Frame, goal: Option<&Goal>) -> Result<Opt
                 break;
             }
         }
-        if level >= deepest {
+        if level >= deepest || level >= THIN.0 && findings.totals.forests < THIN.1 * level {
             return Ok(None);
         }
         if saved_bytes + 4 * size_of_val(runs.as_slice()) > limit {
