@@ -44,6 +44,7 @@ pub use explore::{
 pub use expr::{Claim, Expression, Value};
 pub use forest::Forest;
 pub use measures::{Fate, Measure, Measures};
+pub use num_rational::BigRational;
 pub use puzzle::{BUILTINS, Builtin, Invariant, Puzzle, Rule, StableFamilies, StableFamily};
 pub use report::{GraphFormat, Report, Summary, Table, read_forests};
 pub use settings::{Progress, Settings};

@@ -73,13 +73,14 @@ pub fn against_claim(
     }
     if let Some((found, solution)) = fate.measures().zip(solution.as_ref()) {
         let mut inputs = sides.iter().flat_map(|(side, _)| side.inputs());
-        let play = match inputs.find_map(|input| telling_end(puzzle, input, found)) {
-            Some(end) => match search.until(&puzzle.claim(&end)?)? {
-                Approach::Reached(outcome, way) => Some((outcome, way)),
-                Approach::Unreachable | Approach::Unknown => None,
-            },
-            None => solution.outcome.clone().zip(solution.strategy.clone()),
-        };
+        let play =
+            match inputs.find_map(|input| puzzle.claim(&telling_end(puzzle, input, found)?).ok()) {
+                Some(end) => match search.until(&end)? {
+                    Approach::Reached(outcome, way) => Some((outcome, way)),
+                    Approach::Unreachable | Approach::Unknown => None,
+                },
+                None => solution.outcome.clone().zip(solution.strategy.clone()),
+            };
         play.into_iter().for_each(|(outcome, way)| evidence.show(puzzle, outcome, &way));
     }
     let side = |(side, value): (_, Value)| Side { expression: ToString::to_string(side), value };

@@ -1,7 +1,7 @@
 use magic_forest::{Check, Result, Sweep, Verdict, with_commas};
 use serde_json::json;
 
-use super::output::Output;
+use super::output::{Output, counted};
 use super::{Context, Status, parse_count};
 
 /// Test the puzzle's claims, or the one given, on every forest up to N
@@ -46,14 +46,14 @@ pub fn print(out: &mut Output, checks: &[Check]) -> Result<()> {
     let width = checks.iter().map(|check| check.name.chars().count()).max().unwrap_or(0);
     for check in checks {
         let Check { name, verdict, unit, .. } = check;
-        let checked = with_commas(check.checked);
+        let checked = counted(check.checked, unit);
         let extent = match verdict {
-            Verdict::Holds => format!("holds on all {checked} {unit}"),
+            Verdict::Holds => format!("holds on all {checked}"),
             Verdict::Fails => {
-                format!("fails on {} of {checked} {unit}", with_commas(check.failures))
+                format!("fails on {} of {checked}", with_commas(check.failures))
             }
             Verdict::Incomplete => {
-                format!("incomplete: holds on the {checked} {unit} whose fate is known")
+                format!("incomplete: holds on the {checked} whose fate is known")
             }
         };
         out.line(format_args!("{name:<width$}  {extent}"))?;

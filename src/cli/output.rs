@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Stdout, Write};
 
-use magic_forest::{Error, Result};
+use magic_forest::{Error, Result, Totals, with_commas};
 
 use super::watch::Watch;
 
@@ -65,4 +65,20 @@ impl Write for Output {
     fn flush(&mut self) -> io::Result<()> {
         self.out.flush()
     }
+}
+
+/// `1 forest`, `4,208 forests`
+pub fn counted(number: u64, plural: &str) -> String {
+    let noun = if number == 1 { plural.trim_end_matches('s') } else { plural };
+    format!("{} {noun}", with_commas(number))
+}
+
+/// `4,208 forests, 11,166 moves, 12 stable`
+pub fn totals(Totals { forests, moves, stable }: Totals) -> String {
+    format!(
+        "{}, {}, {} stable",
+        counted(forests, "forests"),
+        counted(moves, "moves"),
+        with_commas(stable)
+    )
 }

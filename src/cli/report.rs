@@ -1,8 +1,8 @@
 use std::path::{Path, PathBuf};
 
-use magic_forest::{Report, Result, Sweep, with_commas};
+use magic_forest::{Report, Result, Sweep};
 
-use super::{Context, Status, check, parse_count};
+use super::{Context, Status, check, output, parse_count};
 
 /// Search every forest up to N, test the claims, and write tables, charts and a page
 #[derive(clap::Args)]
@@ -40,12 +40,11 @@ impl Arguments {
         if self.json {
             out.json(&summary)?;
         } else {
-            let totals = summary.totals;
-            let [forests, moves, stable] =
-                [totals.forests, totals.moves, totals.stable].map(with_commas);
             out.line(format_args!(
-                "{}, N ≤ {}: {forests} forests, {moves} moves, {stable} stable",
-                summary.puzzle, self.max
+                "{}, N ≤ {}: {}",
+                summary.puzzle,
+                self.max,
+                output::totals(summary.totals)
             ))?;
             check::print(out, &summary.claims)?;
             out.line(format_args!("wrote {}", folder.join("index.html").display()))?;

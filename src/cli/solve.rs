@@ -10,7 +10,7 @@ use num_rational::BigRational;
 use num_traits::ToPrimitive;
 use serde_json::{Map, json};
 
-use super::{Context, Status, parse_count};
+use super::{Context, Status, output, parse_count};
 
 const WEIGHTS: &str = "a rule's weight is its rate times the number of ways to pick its animals";
 
@@ -142,13 +142,8 @@ impl Answer<'_> {
         {
             self.put(key, || json!(count));
         }
-        let [forests, moves, stable] =
-            [totals.forests, totals.moves, totals.stable].map(with_commas);
         let at_least = if self.is_complete { "" } else { "at least " };
-        self.say(
-            "reachable",
-            format_args!("{at_least}{forests} forests, {moves} moves, {stable} stable"),
-        );
+        self.say("reachable", format_args!("{at_least}{}", output::totals(totals)));
         self.both("fate", solution.fate.name());
         let numbers =
             found.map_or([None; 3], |found| [found.best, found.worst, found.steps].map(Some));

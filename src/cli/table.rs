@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use magic_forest::{Result, Table, read_forests, with_commas};
+use magic_forest::{Result, Table, read_forests};
 
 use super::{Context, Status, parse_count};
 
@@ -44,9 +44,9 @@ impl Arguments {
 }
 
 pub fn unknown_fates(forests: u64) -> Status {
-    let why = "is unknown, since their moves lead past the bound or the memory limit";
+    let why = "is unknown, since moves lead past the bound or the memory limit";
     Status::incomplete_if(
         forests > 0,
-        format_args!("the fate of {} forests {why}", with_commas(forests)),
+        format_args!("the fate of {} {why}", super::output::counted(forests, "forests")),
     )
 }

@@ -23,15 +23,22 @@ pub fn fates(puzzle: &Puzzle, forests: &[Forest], settings: &Settings) -> Result
     for stretch in stretches {
         let open = (0..forests.len()).filter(|&at| fates[at] == Fate::Unknown);
         let open = open.map(|at| (forests[at].population(), at)).sorted_unstable().collect_vec();
-        let bounds = open.iter().map(|(population, _)| population.saturating_mul(*stretch)).collect_vec();
+        let bounds =
+            open.iter().map(|(population, _)| population.saturating_mul(*stretch)).collect_vec();
         let Some(sweep) = cheapest_sweep(puzzle, &bounds, settings) else { break };
         let mut open = open.into_iter().peekable();
-        sweep.run(&Measure::ALL.into(), |_| 0.0, |layer| {
-            while let Some((_, at)) = open.next_if(|&(population, _)| population == layer.population as u64) {
-                fates[at] = layer.fate(layer.numbering.place(&forests[at]));
-            }
-            Ok(())
-        })?;
+        sweep.run(
+            &Measure::ALL.into(),
+            |_| 0.0,
+            |layer| {
+                while let Some((_, at)) =
+                    open.next_if(|&(population, _)| population == layer.population as u64)
+                {
+                    fates[at] = layer.fate(layer.numbering.place(&forests[at]));
+                }
+                Ok(())
+            },
+        )?;
     }
     // Searches first run side by side, each in a small share of memory that does not depend on
     // the threads. Those that need more then take turns with all of it.

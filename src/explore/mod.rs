@@ -1,4 +1,4 @@
-//! The engine. It sees a puzzle's species and rules, and never its classes or claims.
+//! The engine. It sees a puzzle's species and rules, and never the classes or claims in its file.
 
 mod graph;
 mod list;

@@ -133,11 +133,13 @@ fn mistake(text: &str, row: &StringRecord, column: Option<&str>, why: &str) -> M
 fn count(cell: &str) -> Result<u64, String> {
     let number = cell.trim_matches(['\'', '"']).trim_start_matches('+');
     if let Some((mantissa, exponent)) = number.split_once(['e', 'E'])
-         && let Ok(zeros @ ..19) = exponent.parse::<usize>()
+        && let Ok(zeros @ ..19) = exponent.parse::<usize>()
     {
         let (whole, decimals) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, ""));
         let Some((moved, rest)) = decimals.split_at_checked(zeros) else {
-            return Err(format!("`{cell:.40}` may have been rounded; save counts with all their digits"));
+            return Err(format!(
+                "`{cell:.40}` may have been rounded; save counts with all their digits"
+            ));
         };
         return count(&format!("{whole}{moved}.{}", rest.trim_end_matches('0')));
     }

@@ -116,7 +116,13 @@ impl ColumnReader<3> for Counter {
 impl Counter {
     pub fn new(classes: u64, equal_drop: Option<u64>) -> Self {
         let empty = || [0; 2].map(|_| Histogram::new(classes as usize));
-        Self { equal_drop, layer: empty(), all: empty(), classes: vec![Statistics::default(); classes as usize], present: Vec::new() }
+        Self {
+            equal_drop,
+            layer: empty(),
+            all: empty(),
+            classes: vec![Statistics::default(); classes as usize],
+            present: Vec::new(),
+        }
     }
 
     pub fn finish_layer(&mut self, population: u64) {
@@ -183,7 +189,9 @@ impl Tally {
 
     pub fn gather_rest(&mut self, counter: &mut Counter) {
         for (whole, part) in [&mut self.best, &mut self.steps].into_iter().zip(&mut counter.all) {
-            part.drain(|class, value, forests| *whole.entry((class, value as u64)).or_default() += forests);
+            part.drain(|class, value, forests| {
+                *whole.entry((class, value as u64)).or_default() += forests
+            });
         }
     }
 

@@ -147,8 +147,13 @@ fn tables_and_lists_agree() {
 
 #[test]
 fn report_tables_agree_with_counting_forest_by_forest() {
-    for (_, puzzle) in puzzles(6, 2, &[2, 3]) {
-        let (desk, max) = (Desk::new(), if puzzle.species().len() == 2 { 300 } else { 90 });
+    for (_, puzzle) in puzzles(6, 2, &[2, 3])
+        .chain(["classic", "weighted"].map(|name| (Rng::with_seed(0), builtin(name))))
+    {
+        let (desk, max) = (
+            Desk::new(),
+            if puzzle.name() == "random" && puzzle.species().len() == 3 { 90 } else { 330 },
+        );
         let sweep = Sweep::new(&puzzle, max);
         let summary = Report::new(sweep.clone()).table_max(Some(0)).write(desk.path()).unwrap();
         if summary.classes_merged {

@@ -94,9 +94,11 @@ impl<P: Arithmetic> Tangle<P> {
 
     pub fn visits_by_elimination(mut self, settings: &Settings) -> Result<Vec<P>> {
         let size = self.inflow.len();
-        let (mut onwards, mut sources) = (vec![Moves::<P>::new(); size], vec![BTreeSet::new(); size]);
+        let (mut onwards, mut sources) =
+            (vec![Moves::<P>::new(); size], vec![BTreeSet::new(); size]);
         for (from, to, chance) in self.moves.drain(..) {
-            onwards[from] = merged(std::mem::take(&mut onwards[from]), [(to, chance)].into_iter(), |_| ());
+            onwards[from] =
+                merged(std::mem::take(&mut onwards[from]), [(to, chance)].into_iter(), |_| ());
             sources[to].insert(from);
         }
         // The forest that makes the fewest new moves goes first.
@@ -110,7 +112,8 @@ impl<P: Arithmetic> Tangle<P> {
             }
             settings.progress.check()?;
             let own = std::mem::take(&mut onwards[forest]);
-            let leaves = own.iter().fold(self.exits[forest].clone(), |sum, (_, chance)| sum + chance);
+            let leaves =
+                own.iter().fold(self.exits[forest].clone(), |sum, (_, chance)| sum + chance);
             let entered = self.inflow[forest].clone() / &leaves;
             for &(to, ref chance) in &own {
                 self.inflow[to] += entered.clone() * chance;
@@ -120,7 +123,10 @@ impl<P: Arithmetic> Tangle<P> {
             for from in std::mem::take(&mut sources[forest]) {
                 let mut moves = std::mem::take(&mut onwards[from]);
                 let share = moves.remove(moves.partition_point(|(to, _)| *to < forest)).1 / &leaves;
-                let detours = own.iter().filter(|(to, _)| *to != from).map(|(to, chance)| (*to, share.clone() * chance));
+                let detours = own
+                    .iter()
+                    .filter(|(to, _)| *to != from)
+                    .map(|(to, chance)| (*to, share.clone() * chance));
                 onwards[from] = merged(moves, detours, |to| {
                     sources[to].insert(from);
                     entries += 1;
@@ -145,7 +151,11 @@ impl<P: Arithmetic> Tangle<P> {
 type Moves<P> = Vec<(usize, P)>;
 
 /// The sum of two such lists. `on_new` is told of each forest that only `more` leads to.
-fn merged<P: Arithmetic>(moves: Moves<P>, more: impl Iterator<Item = (usize, P)>, mut on_new: impl FnMut(usize)) -> Moves<P> {
+fn merged<P: Arithmetic>(
+    moves: Moves<P>,
+    more: impl Iterator<Item = (usize, P)>,
+    mut on_new: impl FnMut(usize),
+) -> Moves<P> {
     let mut sum = Vec::with_capacity(moves.len() + 8);
     let mut moves = moves.into_iter().peekable();
     for (to, mut chance) in more {

@@ -143,7 +143,9 @@ pub fn odds<P: Probability>(network: &Network) -> Result<Odds<P>> {
         if group.len() > 1 {
             let targets = group.iter().flat_map(|&from| network.targets(from as usize));
             // Play leaves a tangle in the end, so with one way out there is nothing to solve.
-            if let Ok(exit) = targets.filter(|&to| group.binary_search(&(to as u32)).is_err()).all_equal_value() {
+            if let Ok(exit) =
+                targets.filter(|&to| group.binary_search(&(to as u32)).is_err()).all_equal_value()
+            {
                 visits.drain(..).for_each(|chance| inflow[exit] += chance);
                 continue;
             }

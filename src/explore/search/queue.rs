@@ -196,7 +196,9 @@ impl<'a> Queue<'a> {
             if goal.is_none() && self.findings.totals.forests >= next_look {
                 next_look *= 2;
                 let mut samples = level.packed.chunks(words).step_by(size.div_ceil(8));
-                if puzzle.trend() == Trend::MayRise && samples.any(|packed| self.proves_endless(packed)) {
+                if puzzle.trend() == Trend::MayRise
+                    && samples.any(|packed| self.proves_endless(packed))
+                {
                     self.findings.complete = false;
                     return Ok(Ok(()));
                 }
@@ -310,6 +312,7 @@ impl<'a> Queue<'a> {
     /// moves can be made again and again, so the search would only end at the memory limit.
     fn proves_endless(&self, packed: &[u64]) -> bool {
         let last = self.packing.forest(packed);
-        self.trail(last.clone()).any(|(_, earlier)| earlier.iter().zip(last.iter()).all(|(a, b)| a <= b))
+        self.trail(last.clone())
+            .any(|(_, earlier)| earlier.iter().zip(last.iter()).all(|(a, b)| a <= b))
     }
 }

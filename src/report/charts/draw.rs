@@ -27,7 +27,7 @@ impl Chart {
         let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, SIZE.0, SIZE.1);
         encoder.set_color(png::ColorType::Rgb);
-        encoder.set_compression(png::Compression::Fast);
+        encoder.set_deflate_compression(png::DeflateCompression::Level(2));
         encoder.set_filter(png::Filter::Up);
         encoder
             .write_header()
@@ -138,14 +138,19 @@ impl Panel {
         size: u32,
     ) -> Drawn<B> {
         const HEIGHT: f64 = 0.866;
-        let area = area.titled(&short(&self.title, 30), style(size + 4))?;
         let (width, height) = area.dim_in_pixel();
         let (width, height, line) = (f64::from(width), f64::from(height), f64::from(size) * 1.4);
-        let side = (width - 40.0).min((height - 2.4 * line) / HEIGHT);
-        let base = (height + side * HEIGHT) / 2.0 - 0.2 * line;
+        let side = (width - 40.0).min((height - 3.8 * line) / HEIGHT);
+        let base = (height + side * HEIGHT) / 2.0 + 0.6 * line;
         let pixel = |(x, y): (f64, f64)| {
             ((width / 2.0 + (x - 0.5) * side) as i32, (base - y * side * HEIGHT) as i32)
         };
+        let above = (pixel((0.5, 1.0)).0, pixel((0.5, 1.0)).1 - (1.4 * line) as i32);
+        area.draw_text(
+            &short(&self.title, 30),
+            &style(size + 4).pos(Pos::new(HPos::Center, VPos::Bottom)),
+            above,
+        )?;
         if !corners[2].is_empty() {
             let outline = [(0.0, 0.0), (1.0, 0.0), (0.5, 1.0), (0.0, 0.0)].map(pixel);
             area.draw(&PathElement::new(outline, RGBColor(200, 200, 200)))?;
@@ -154,9 +159,9 @@ impl Panel {
             area.draw(&Rectangle::new(corners.map(pixel), colour.filled()))?;
         }
         let places = [
-            ((0.0, -0.03), HPos::Left, VPos::Top),
-            ((1.0, -0.03), HPos::Right, VPos::Top),
-            ((0.5, 1.02), HPos::Center, VPos::Bottom),
+            ((0.0, -0.05), HPos::Left, VPos::Top),
+            ((1.0, -0.05), HPos::Right, VPos::Top),
+            ((0.5, 1.04), HPos::Center, VPos::Bottom),
         ];
         corners.iter().zip(places).try_for_each(|(text, (at, across, up))| {
             area.draw_text(&short(text, 16), &style(size - 2).pos(Pos::new(across, up)), pixel(at))

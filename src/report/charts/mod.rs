@@ -122,10 +122,10 @@ impl Groups {
     }
 }
 
-/// How many values share a bar. Multiples of 2 and 6 keep small periods from showing as noise.
+/// How many values share a bar. Multiples of 6 keep small periods from showing as noise.
 fn bar_width(last: u64) -> u64 {
     match (last + 1).div_ceil(MOST_BARS) {
-        width @ ..=2 => width,
+        1 => 1,
         width => width.next_multiple_of(6),
     }
 }

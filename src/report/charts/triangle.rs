@@ -1,35 +1,32 @@
-//! The last layer as a triangle, coloured by winner, with a panel for each class.
+//! The last layer as a triangle, coloured by `winners`, with a panel for each class.
 //!
 //! With more than three species it is the slice in which the last three vary. Where forests are
 //! too many to see one by one, a cell shows what most forests of the class in it have.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
 
 use itertools::Itertools;
 use plotters::style::RGBColor;
 
 use super::{Chart, Frame, Groups, PALETTE, Panel, Patch};
 use crate::explore::Sweep;
-use crate::explore::sweep::Layer;
+use crate::explore::sweep::{Layer, SET_BITS};
 use crate::expr::{Arithmetic, Circuit, ColumnReader, Draft, Input, Machine, Wire};
 use crate::lanes::Lane;
 use crate::measures::Measure;
 use crate::puzzle::ClassNumbers;
 
-/// So many species have a colour of their own as the one winner.
-const NAMED: usize = 7;
-/// What else a forest can show, numbered from [`NAMED`] on.
-const OTHERS: [(&str, RGBColor); 5] = [
-    ("another species", PALETTE[8]),
-    ("several species", RGBColor(40, 40, 40)),
-    ("nobody", PALETTE[7]),
-    ("never settles", RGBColor(150, 150, 150)),
-    ("unknown", RGBColor(215, 215, 215)),
-];
-const SHADES: usize = NAMED + OTHERS.len();
+/// What a forest shows: a fate below zero, or else the bits of its winners among the first species.
+type Shade = i64;
+/// The shade of winners that include a species past those.
+const OTHERS: Shade = 1 << SET_BITS;
+/// So many sets of winners have a colour of their own.
+const MOST_COLOURS: usize = 10;
+
 const MOST_CELLS: usize = 170;
-/// Up to this population each forest has a cell.
-const ONE_BY_ONE: usize = 70;
+/// Up to these populations each forest has a cell, and is drawn as a dot.
+const ONE_BY_ONE: usize = 40;
+const DOTS: usize = 16;
 
 #[derive(Default)]
 pub struct Triangle {
@@ -40,8 +37,8 @@ pub struct Triangle {
     /// How many forests wide a cell is, and how many cells a side has.
     cell: usize,
     side: usize,
-    /// For each group, row and column, the forests of each shade.
-    votes: Vec<[u32; SHADES]>,
+    /// For each group, row and column, the leading shade and its lead, in Boyer and Moore's vote.
+    votes: Vec<Option<(i32, u32)>>,
     group_of_class: Vec<usize>,
 }
 
@@ -49,10 +46,15 @@ pub struct Triangle {
 impl ColumnReader<4> for Triangle {
     fn take<T: Lane>(&mut self, [classes, shades, rows, columns]: [&[T]; 4]) {
         for (&class, &shade, &row, &column) in itertools::izip!(classes, shades, rows, columns) {
-            let [class, shade, row, column] =
-                [class, shade, row, column].map(|lane| lane.into() as usize);
-            self.votes[(self.group_of_class[class] * self.side + row) * self.side + column]
-                [shade] += 1;
+            let [class, row, column] = [class, row, column].map(|lane| lane.into() as usize);
+            let vote = &mut self.votes
+                [(self.group_of_class[class] * self.side + row) * self.side + column];
+            let shade = shade.into() as i32;
+            *vote = Some(match *vote {
+                Some((leader, lead)) if leader == shade => (leader, lead + 1),
+                Some((leader, lead @ 1..)) => (leader, lead - 1),
+                _ => (shade, 1),
+            });
         }
     }
 }
@@ -65,7 +67,7 @@ impl Triangle {
         let smallest_cell = if shared <= ONE_BY_ONE { 1 } else { groups.names.len().isqrt() + 1 };
         let cell = (shared + 1).div_ceil(MOST_CELLS).max(smallest_cell);
         let side = shared / cell + 1;
-        let votes = vec![[0; SHADES]; groups.names.len() * side * side];
+        let votes = vec![None; groups.names.len() * side * side];
         let mut triangle =
             Self { fixed, shared, cell, side, votes, group_of_class: groups.of_class.clone() };
 
@@ -99,54 +101,51 @@ impl Triangle {
 
     pub fn chart(&self, sweep: &Sweep, groups: &Groups) -> Chart {
         let names = sweep.puzzle.species();
+        let most = if self.fixed == 0 { "all" } else { "most" };
         let corner = |from_end: usize| {
-            names.len().checked_sub(from_end).map(|at| format!("all {}", names[at]))
+            names.len().checked_sub(from_end).map(|at| format!("{most} {}", names[at]))
         };
         let corners = [2, 1, 3].map(|from_end| corner(from_end).unwrap_or_default());
-        let mut shown = BTreeSet::new();
-        let panels = groups.names.iter().zip(self.votes.chunks(self.side * self.side)).map(
-            |(name, votes)| {
-                let patches = self.patches(votes, names.len() < 3, &mut shown);
-                Panel { title: name.clone(), frame: Frame::Triangle(corners.clone()), patches }
-            },
-        );
-        let panels = panels.collect();
-        let legend = shown.into_iter().map(|shade: usize| match shade.checked_sub(NAMED) {
-            Some(other) => (OTHERS[other].0.to_owned(), colour(shade)),
-            None => (names[shade].clone(), colour(shade)),
-        });
+        let shades =
+            self.votes.iter().map(|vote| vote.map(|(shade, _)| Shade::from(shade))).collect_vec();
+        let key = Key::new(&shades, names);
+        let panels =
+            groups.names.iter().zip(shades.chunks(self.side * self.side)).map(|(name, shades)| {
+                Panel {
+                    title: name.clone(),
+                    frame: Frame::Triangle(corners.clone()),
+                    patches: self.patches(shades, names.len() < 3, &key),
+                }
+            });
         let mut subtitle = format!("{}, the forests with N = {}", sweep.puzzle.name(), sweep.max);
         if names.len() > 3 {
             subtitle +=
                 &format!(" and {} of each species before {}", self.fixed, names[names.len() - 3]);
         }
         if self.cell > 1 {
-            subtitle += &format!("; a cell shows the most common of {0} × {0} counts", self.cell);
+            subtitle += &format!("; each cell is {} counts wide and shows its majority", self.cell);
         }
-        Chart::new("Who wins, by class".into(), subtitle, legend.collect(), panels)
+        let legend = key.0.iter().map(|(_, name, colour)| (name.clone(), *colour)).collect();
+        Chart::new("Who wins, by class".into(), subtitle, legend, panels.collect())
     }
 
     /// One patch for each run of cells of one shade. With two species there is one tall row.
-    fn patches(
-        &self,
-        votes: &[[u32; SHADES]],
-        is_strip: bool,
-        shown: &mut BTreeSet<usize>,
-    ) -> Vec<Patch> {
+    fn patches(&self, shades: &[Option<Shade>], is_strip: bool, key: &Key) -> Vec<Patch> {
         let unit = self.cell as f64 / (self.shared + self.cell) as f64;
-        let most_common =
-            |votes: &[u32; SHADES]| votes.iter().position_max().filter(|&shade| votes[shade] > 0);
+        let is_dotted = self.shared <= DOTS && !is_strip;
         let mut patches = Vec::new();
-        for (row, cells) in votes.chunks(self.side).enumerate() {
+        for (row, cells) in shades.chunks(self.side).enumerate() {
             let mut left = row as f64 / 2.0 * unit;
             let (bottom, top) =
                 if is_strip { (0.0, 0.5) } else { (row as f64 * unit, (row + 1) as f64 * unit) };
-            for (cells, shade) in cells.iter().map(most_common).dedup_with_count() {
+            for (cells, shade) in cells.iter().dedup_by_with_count(|a, b| a == b && !is_dotted) {
                 let right = left + cells as f64 * unit;
-                patches.extend(
-                    shade.map(|shade| Patch([(left, bottom), (right, top)], colour(shade))),
-                );
-                shown.extend(shade);
+                let corners = if is_dotted {
+                    dot(left, bottom, unit)
+                } else {
+                    [(left, bottom), (right, top)]
+                };
+                patches.extend(shade.map(|shade| Patch(corners, key.colour(shade))));
                 left = right;
             }
         }
@@ -154,27 +153,60 @@ impl Triangle {
     }
 }
 
-fn colour(shade: usize) -> RGBColor {
-    shade.checked_sub(NAMED).map_or(PALETTE[shade], |other| OTHERS[other].1)
+/// A small square at the very place of the forest whose cell has this corner and width.
+fn dot(left: f64, bottom: f64, unit: f64) -> [(f64, f64); 2] {
+    let (x, y) =
+        if unit < 1.0 { (left / (1.0 - unit), bottom / (1.0 - unit)) } else { (0.5, 0.33) };
+    [(x - 0.022, y - 0.025), (x + 0.022, y + 0.025)]
 }
 
-/// The number of the shade that a forest has.
+/// The shades that are shown, each with its name and colour. Rare ones share that of [`OTHERS`].
+struct Key(Vec<(Shade, String, RGBColor)>);
+
+impl Key {
+    fn new(shades: &[Option<Shade>], species: &[String]) -> Self {
+        let counts = shades.iter().flatten().copied().counts();
+        let sets = counts.keys().copied().filter(|shade| (0..OTHERS).contains(shade));
+        let mut sets = sets.sorted_by_key(|shade| (Reverse(counts[shade]), *shade)).collect_vec();
+        let has_others = sets.len() > MOST_COLOURS || counts.contains_key(&OTHERS);
+        sets.truncate(MOST_COLOURS);
+        sets.sort_by_key(|&set| (set == 0, set.count_ones(), set));
+        let name = |set: Shade| {
+            let winners =
+                species.iter().take(SET_BITS).enumerate().filter(|(at, _)| set >> at & 1 == 1);
+            winners.map(|(_, name)| name.as_str()).pad_using(1, |_| "nobody").join("+")
+        };
+        let rest = [
+            (Input::NEVER, "never settles", 150),
+            (Input::UNKNOWN, "unknown", 215),
+            (OTHERS, "others", 40),
+        ];
+        let rest = rest
+            .into_iter()
+            .filter(|(shade, ..)| counts.contains_key(shade) || *shade == OTHERS && has_others);
+        let rest = rest.map(|(shade, name, grey)| (shade, name.into(), RGBColor(grey, grey, grey)));
+        Self(
+            sets.into_iter()
+                .zip(PALETTE)
+                .map(|(set, colour)| (set, name(set), colour))
+                .chain(rest)
+                .collect(),
+        )
+    }
+
+    fn colour(&self, shade: Shade) -> RGBColor {
+        self.0.iter().find(|entry| entry.0 == shade).unwrap_or(&self.0[self.0.len() - 1]).2
+    }
+}
+
 fn shade(sweep: &Sweep, circuit: &mut Circuit) -> Wire {
-    let [another, several, nobody, never, unknown] =
-        std::array::from_fn(|other| circuit.constant((NAMED + other) as i64));
-    let (mut shade, mut found) = (nobody, Wire::FALSE);
-    for species in 0..sweep.puzzle.species().len() {
-        let member = sweep.bind(circuit, Input::Member(Measure::Winners, species));
-        let wins = !circuit.is_zero(member);
-        let alone = if species < NAMED { circuit.constant(species as i64) } else { another };
-        let with_it = circuit.select(found, several, alone);
-        shade = circuit.select(wins, with_it, shade);
-        found = circuit.or(found, wins);
+    let mut shade = sweep.bind(circuit, Input::Word(Measure::Winners, 0));
+    for word in 1..sweep.puzzle.species().len().div_ceil(SET_BITS) {
+        let later = sweep.bind(circuit, Input::Word(Measure::Winners, word));
+        let (none_later, others) = (circuit.is_zero(later), circuit.constant(OTHERS));
+        shade = circuit.select(none_later, shade, others);
     }
     let best = sweep.bind(circuit, Input::Number(Measure::Best));
-    for (least, otherwise) in [(0, never), (Input::NEVER, unknown)] {
-        let is_above = circuit.at_least(best, least);
-        shade = circuit.select(is_above, shade, otherwise);
-    }
-    shade
+    let settles = circuit.at_least(best, 0);
+    circuit.select(settles, shade, best)
 }
