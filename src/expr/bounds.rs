@@ -1,6 +1,6 @@
 //! Interval arithmetic, which rules out overflow and picks the narrowest lanes for a circuit.
 
-use super::circuit::Arithmetic;
+use super::gate::Arithmetic;
 
 /// The least and the greatest value that a number can have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

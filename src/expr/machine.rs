@@ -2,7 +2,7 @@
 
 use fearless_simd::Simd;
 
-use super::circuit::Input;
+use super::gate::Input;
 use super::program::{Program, Width};
 use super::registers::Registers;
 use crate::lanes::Lane;

@@ -3,6 +3,7 @@
 mod bounds;
 mod circuit;
 mod claim;
+mod gate;
 mod machine;
 mod program;
 mod registers;
@@ -17,8 +18,9 @@ use std::fmt;
 use itertools::Itertools;
 
 pub(crate) use bounds::Bounds;
-pub(crate) use circuit::{Arithmetic, Bind, Circuit, Gate, Input, Wire};
+pub(crate) use circuit::{Bind, Circuit};
 pub use claim::Claim;
+pub(crate) use gate::{Arithmetic, Gate, Input, Wire};
 pub(crate) use machine::{BLOCK, ColumnReader, Inputs, Machine};
 pub(crate) use program::{Draft, Program};
 pub(crate) use scope::{Scope, is_reserved};

@@ -2,7 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::circuit::{Arithmetic, Circuit, Gate, Input, Wire};
+use super::circuit::Circuit;
+use super::gate::{Arithmetic, Gate, Input, Wire};
 
 /// The narrowest lanes that hold every number in a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

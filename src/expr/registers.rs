@@ -8,7 +8,7 @@ use std::array;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::circuit::{Arithmetic, Gate, Input};
+use super::gate::{Arithmetic, Gate, Input};
 use super::machine::{BLOCK, Bits, Inputs, WORDS};
 use super::program::{Instruction, Program, Register, Width};
 use crate::lanes::{Divisor, LEVEL, Lane, Mask, Vector, load, splat};

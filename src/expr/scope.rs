@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::circuit::{Arithmetic, Circuit, Input, Wire};
+use super::circuit::Circuit;
+use super::gate::{Arithmetic, Input, Wire};
 use super::syntax::{Comprehension, Form, KEYWORDS, Operator, Syntax};
 use super::term::{Element, Term};
 use super::tokens::{Parsed, Token};

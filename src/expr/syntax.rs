@@ -1,6 +1,6 @@
 //! The grammar of expressions: tokens in, a tree out.
 
-use super::circuit::Arithmetic;
+use super::gate::Arithmetic;
 use super::tokens::{Kind, Parsed, Span, Token, Tokens};
 
 /// How deep brackets, `if`, `not` and `=>` may nest. It keeps the recursion within any stack.

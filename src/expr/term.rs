@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::circuit::{Arithmetic, Circuit, Wire};
+use super::circuit::Circuit;
+use super::gate::{Arithmetic, Wire};
 use super::syntax::Comparison;
 use crate::error::Fault;
 
