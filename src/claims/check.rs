@@ -81,25 +81,21 @@ impl Sweep<'_> {
 
     pub(crate) fn check_all(&self, claims: &[Claim], with_classes: bool) -> Result<Vec<Check>> {
         let wanted = Checker::measures(claims);
-        self.admit(&wanted, |_| 0.0)?;
+        self.admit(&wanted)?;
         let mut draft = Draft::default();
         let mut checker = Checker::new(self, claims, with_classes, &mut draft);
         let program = draft.compile();
         let workers =
             (0..rayon::current_num_threads()).map(|_| (Machine::new(&program), checker.notes()));
         let mut workers = workers.collect_vec();
-        self.run(
-            &wanted,
-            |_| 0.0,
-            |layer| {
-                layer.share(
-                    &mut workers,
-                    |(machine, notes), block| checker.run(machine, block, notes),
-                    |_| (),
-                );
-                checker.close(layer, workers.iter_mut().map(|(_, notes)| notes))
-            },
-        )?;
+        self.run(&wanted, |layer| {
+            layer.share(
+                &mut workers,
+                |(machine, notes), block| checker.run(machine, block, notes),
+                |_| (),
+            );
+            checker.close(layer, workers.iter_mut().map(|(_, notes)| notes))
+        })?;
         checker.verdicts()
     }
 }

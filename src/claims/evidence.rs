@@ -81,7 +81,9 @@ pub fn against_claim(
                 },
                 None => solution.outcome.clone().zip(solution.strategy.clone()),
             };
-        play.into_iter().for_each(|(outcome, way)| evidence.show(puzzle, outcome, &way));
+        if let Some((outcome, way)) = play {
+            evidence.show(puzzle, outcome, &way);
+        }
     }
     let side = |(side, value): (_, Value)| Side { expression: ToString::to_string(side), value };
     evidence.sides = sides

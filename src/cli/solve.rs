@@ -103,10 +103,9 @@ impl Arguments {
 
 impl Answer<'_> {
     fn put(&mut self, key: &str, value: impl FnOnce() -> serde_json::Value) {
-        self.object
-            .iter_mut()
-            .zip([value])
-            .for_each(|(object, value)| drop(object.insert(key.into(), value())));
+        if let Some(object) = &mut self.object {
+            object.insert(key.into(), value());
+        }
     }
 
     fn say(&mut self, name: &'static str, text: impl Display) {
@@ -130,7 +129,9 @@ impl Answer<'_> {
     fn way(&mut self, strategy: Option<&Strategy>) {
         let puzzle = self.puzzle;
         self.put("strategy", || json!(strategy.map(|way| way.names(puzzle).collect_vec())));
-        strategy.into_iter().for_each(|way| self.say("strategy", way.describe(puzzle)));
+        if let Some(way) = strategy {
+            self.say("strategy", way.describe(puzzle));
+        }
     }
 
     fn solution(&mut self, search: &Search) -> Result<()> {
@@ -149,7 +150,9 @@ impl Answer<'_> {
             found.map_or([None; 3], |found| [found.best, found.worst, found.steps].map(Some));
         for (measure, number) in Measure::NUMERIC.into_iter().zip(numbers) {
             self.put(measure.name(), || json!(number));
-            number.into_iter().for_each(|number| self.say(measure.name(), number));
+            if let Some(number) = number {
+                self.say(measure.name(), number);
+            }
         }
         let sets = [
             (Measure::Winners, found.map(|f| &f.winners)),
@@ -171,7 +174,9 @@ impl Answer<'_> {
         }
         self.way(solution.strategy.as_ref());
         self.put("outcome", || json!(solution.outcome));
-        solution.outcome.iter().for_each(|outcome| self.say("outcome", self.animals(outcome)));
+        if let Some(outcome) = &solution.outcome {
+            self.say("outcome", self.animals(outcome));
+        }
         Ok(())
     }
 
@@ -192,7 +197,9 @@ impl Answer<'_> {
         self.say("reached", text);
         self.put("forest", || json!(forest));
         self.put("steps", || json!(way.as_ref().map(Strategy::steps)));
-        way.iter().for_each(|way| self.say("steps", way.steps()));
+        if let Some(way) = &way {
+            self.say("steps", way.steps());
+        }
         self.way(way.as_ref());
     }
 
@@ -260,7 +267,9 @@ impl Answer<'_> {
         let mut outcomes = Vec::new();
         for (forest, chance) in &odds.outcomes {
             let mut outcome = json!({ "forest": forest, "probability": chance.number });
-            chance.fraction.iter().for_each(|fraction| outcome["exact"] = json!(fraction));
+            if let Some(fraction) = &chance.fraction {
+                outcome["exact"] = json!(fraction);
+            }
             outcomes.push(outcome);
             self.say("odds", format_args!("{chance:<12} {}", self.animals(forest)));
         }

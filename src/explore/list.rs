@@ -27,18 +27,14 @@ pub fn fates(puzzle: &Puzzle, forests: &[Forest], settings: &Settings) -> Result
             open.iter().map(|(population, _)| population.saturating_mul(*stretch)).collect_vec();
         let Some(sweep) = cheapest_sweep(puzzle, &bounds, settings) else { break };
         let mut open = open.into_iter().peekable();
-        sweep.run(
-            &Measure::ALL.into(),
-            |_| 0.0,
-            |layer| {
-                while let Some((_, at)) =
-                    open.next_if(|&(population, _)| population == layer.population as u64)
-                {
-                    fates[at] = layer.fate(layer.numbering.place(&forests[at]));
-                }
-                Ok(())
-            },
-        )?;
+        sweep.run(&Measure::ALL.into(), |layer| {
+            while let Some((_, at)) =
+                open.next_if(|&(population, _)| population == layer.population as u64)
+            {
+                fates[at] = layer.fate(layer.numbering.place(&forests[at]));
+            }
+            Ok(())
+        })?;
     }
     // Searches first run side by side, each in a small share of memory that does not depend on
     // the threads. Those that need more then take turns with all of it.
@@ -78,7 +74,7 @@ fn cheapest_sweep<'p>(
         saved += count as f64 * search(max);
         let sweep = Sweep::new(puzzle, max).with(settings);
         let cost = per_forest * sweep.forests() + 1e3 * max as f64 - saved;
-        if cost < cheapest.0 && sweep.admit(&Measure::ALL.into(), |_| 0.0).is_ok() {
+        if cost < cheapest.0 && sweep.admit(&Measure::ALL.into()).is_ok() {
             cheapest = (cost, Some(sweep));
         }
     }

@@ -43,7 +43,7 @@ fn bytes(sweep: &Sweep) -> impl Fn(u64) -> f64 {
 
 impl<'p> Census<'p> {
     pub fn admit(sweep: &Sweep, also: &[Measure]) -> Result<()> {
-        sweep.admit(&measures(sweep, also), bytes(sweep))
+        sweep.admit_beside(&measures(sweep, also), bytes(sweep))
     }
 
     /// `last` is shown the last layer, which has the measures in `also` too.
@@ -66,7 +66,7 @@ impl<'p> Census<'p> {
         let worker = |_| (Machine::new(&program), checker.notes(), counter.clone());
         let mut workers = (0..rayon::current_num_threads()).map(worker).collect_vec();
         let mut tally = Tally::default();
-        let totals = sweep.run(&measures(sweep, also), bytes(sweep), |layer| {
+        let totals = sweep.run(&measures(sweep, also), |layer| {
             let population = layer.population as u64;
             layer.share(
                 &mut workers,

@@ -26,7 +26,9 @@ impl Histogram {
     fn make_room(&mut self, last: usize, cells: impl ExactSizeIterator<Item = usize>) {
         self.cells.resize(self.cells.len().max(last + 1), 0);
         self.touched.take_if(|touched| 4 * (touched.len() + cells.len()) > self.cells.len());
-        self.touched.iter_mut().zip([cells]).for_each(|(touched, cells)| touched.extend(cells));
+        if let Some(touched) = &mut self.touched {
+            touched.extend(cells);
+        }
     }
 
     #[inline(always)]
@@ -46,12 +48,12 @@ impl Histogram {
     fn add_each<T: Lane>(&mut self, classes: &[T], values: &[T]) {
         let largest = values.iter().copied().fold(T::default(), T::max).into();
         let last = self.cell(self.classes - 1, largest);
-        let Ok(_) = u32::try_from(last) else {
+        if u32::try_from(last).is_err() {
             return classes
                 .iter()
                 .zip(values)
                 .for_each(|(&c, &v)| self.add(c.into() as usize, v.into(), 1));
-        };
+        }
         let mut cells = [0_u32; BLOCK];
         for ((cell, &class), &value) in cells.iter_mut().zip(classes).zip(values) {
             *cell =

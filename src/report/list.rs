@@ -95,16 +95,13 @@ impl<'p> Header<'p> {
             ));
         }
         let rows = rows(text, self.separator).skip(self.at + 1);
+        let has_stray_quote = text.matches('"').count() % 2 == 1;
         let forest = |row: StringRecord| {
             if row.iter().skip(self.row.len()).any(|cell| !cell.is_empty()) {
                 return Err(mistake(text, &row, None, "there are more cells than in the header"));
             }
-            if row
-                .iter()
-                .any(|cell| cell.contains('\n') && cell.contains(char::from(self.separator)))
-                && text[row.position().map_or(0, |at| at.byte() as usize)..].matches('"').count()
-                    == 1
-            {
+            // Such a cell has swallowed the rows after it.
+            if has_stray_quote && row.iter().any(|cell| cell.contains('\n')) {
                 return Err(mistake(text, &row, None, "a quote is never closed"));
             }
             let counts = self.columns.iter().zip(names).map(|(columns, name)| {
@@ -129,7 +126,8 @@ fn mistake(text: &str, row: &StringRecord, column: Option<&str>, why: &str) -> M
     Mistake::new(start..text.len(), format!("row {line}{column}: {why}"))
 }
 
-/// `17`, `17.0`, `17,00`, `1.70e+01`, `1 000` or `1,000,000`. `1,000` and `1.000` could each mean two things.
+/// `17`, `17.0`, `17,00`, `1.70e+01`, `1 000` or `1,000,000`.
+/// `1,000` and `1.000` could each mean two things.
 fn count(cell: &str) -> Result<u64, String> {
     let number = cell.trim_matches(['\'', '"']).trim_start_matches('+');
     if let Some((mantissa, exponent)) = number.split_once(['e', 'E'])

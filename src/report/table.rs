@@ -86,28 +86,24 @@ impl<'p> Table<'p> {
         mut out: impl Write,
     ) -> Result<u64> {
         let (sweep, wanted) = (sweep.as_far_as_needed_for(last), self.measures());
-        sweep.admit(&wanted, |_| 0.0)?;
+        sweep.admit(&wanted)?;
         self.write_header(&mut out)?;
         let encoding = Encoding::new(self, &sweep);
         let encoders = encoding.iter().cycle().take(2 * rayon::current_num_threads());
         let (mut encoders, mut unknown) = (encoders.map(Encoder::new).collect_vec(), 0);
-        sweep.run(
-            &wanted,
-            |_| 0.0,
-            |layer| match &encoding {
-                _ if layer.population as u64 > last => Ok(()),
-                Some(encoding) => encoding.write_layer(layer, &mut encoders, &mut out),
-                None => (0..layer.len).chunks(1024).into_iter().try_for_each(|places| {
-                    let (forests, fates): (Vec<_>, Vec<_>) =
-                        places.map(|at| (layer.forest(at), layer.fate(at))).unzip();
-                    unknown += fates
-                        .iter()
-                        .filter(|fate| **fate == Fate::Unknown && !wanted.is_empty())
-                        .count();
-                    self.write_rows(forests.iter().zip(&fates), &mut out)
-                }),
-            },
-        )?;
+        sweep.run(&wanted, |layer| match &encoding {
+            _ if layer.population as u64 > last => Ok(()),
+            Some(encoding) => encoding.write_layer(layer, &mut encoders, &mut out),
+            None => (0..layer.len).chunks(1024).into_iter().try_for_each(|places| {
+                let (forests, fates): (Vec<_>, Vec<_>) =
+                    places.map(|at| (layer.forest(at), layer.fate(at))).unzip();
+                unknown += fates
+                    .iter()
+                    .filter(|fate| **fate == Fate::Unknown && !wanted.is_empty())
+                    .count();
+                self.write_rows(forests.iter().zip(&fates), &mut out)
+            }),
+        })?;
         Ok(unknown as u64 + encoders.iter().map(|encoder| encoder.unknown).sum::<u64>())
     }
 

@@ -96,9 +96,7 @@ impl<'p> Report<'p> {
     pub fn write(&self, out: impl AsRef<Path>) -> Result<Summary> {
         let (out, files) = (out.as_ref(), self.files());
         Census::admit(&self.sweep, &[Measure::Winners])?;
-        self.sweep
-            .as_far_as_needed_for(self.last_in_table())
-            .admit(&Measure::ALL.into(), |_| 0.0)?;
+        self.sweep.as_far_as_needed_for(self.last_in_table()).admit(&Measure::ALL.into())?;
         Folder::check(out, &files)?;
 
         let mut triangle = Triangle::default();

@@ -140,7 +140,7 @@ impl Prover<'_> {
         forms: &Forms,
     ) -> Result<Vec<(crate::Forest, i64)>> {
         let sweep = Sweep::new(self.puzzle, max).with(&self.settings);
-        sweep.admit(&Measure::ALL.into(), |max| {
+        sweep.admit_beside(&Measure::ALL.into(), |max| {
             fit::bytes(forms, self.puzzle.species().len(), sweep.up_to(max).forests())
         })?;
         let mut table = Vec::new();
@@ -171,8 +171,7 @@ impl Prover<'_> {
         let sweep = |max| Sweep::new(self.puzzle, max).with(&self.settings);
         let wanted = claim.condition().measures();
         let most = self.population_for(MOST_TO_CHECK, CHECK_FACTOR * guess.fitted_max);
-        guess.checked_max =
-            settings::largest(most, |max| sweep(max).admit(&wanted, |_| 0.0).is_ok());
+        guess.checked_max = settings::largest(most, |max| sweep(max).admit(&wanted).is_ok());
         let check = sweep(guess.checked_max).check_claim(&claim)?;
         if let Some(forest) = check.counterexample {
             let (failures, checked) = (check.failures, check.checked);

@@ -3,12 +3,14 @@
 use std::fmt;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::argument::{Argument, Arguments, Obligation};
 use super::smt;
 use super::solver::{Answer, Solver};
-use crate::error::{Error, Result};
+use crate::claims::against_class;
+use crate::error::{Error, Fault, Result};
 use crate::explore::{Search, Sweep};
 use crate::expr::Claim;
 use crate::forest::Forest;
@@ -20,7 +22,8 @@ use crate::space;
 /// How many forests are swept in search of a small counterexample.
 const SMALL_SWEEP: f64 = 200_000.0;
 /// The largest population and memory of a search that is to confirm a counterexample.
-const SMALL_SEARCH: (u64, u64) = (3_000, 128 << 20);
+const SMALL_POPULATION: u64 = 3_000;
+const SMALL_MEMORY: u64 = 128 << 20;
 
 /// How an attempt at a proof came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -172,20 +175,19 @@ impl<'p> Prover<'p> {
                 Answer::Unsatisfiable => continue,
                 Answer::Unknown(why) => proof(ProofVerdict::Undecided, (*why).into()),
                 Answer::Satisfiable(counts) => {
-                    let verdict =
-                        if *is_necessary { ProofVerdict::Refuted } else { ProofVerdict::Undecided };
-                    let lead = if *is_necessary {
-                        "it is wrong at this forest or after a move from it"
+                    let breach = format!("at ({}) it is not so that {statement}", counts.join(","));
+                    if *is_necessary {
+                        let reason =
+                            format!("it is wrong here or after a move from here: {breach}");
+                        Proof {
+                            counterexample: self.forest(counts),
+                            ..proof(ProofVerdict::Refuted, reason)
+                        }
                     } else {
-                        "a formula that the proof needs is wrong"
-                    };
-                    let reason =
-                        format!("{lead}: at ({}) it is not so that {statement}", counts.join(","));
-                    let counts =
-                        counts.iter().map(|count| count.parse().ok()).collect::<Option<Vec<u64>>>();
-                    Proof {
-                        counterexample: counts.and_then(|counts| self.puzzle.forest(counts).ok()),
-                        ..proof(verdict, reason)
+                        proof(
+                            ProofVerdict::Undecided,
+                            format!("a formula that the proof needs is wrong: {breach}"),
+                        )
                     }
                 }
             });
@@ -198,13 +200,14 @@ impl<'p> Prover<'p> {
                 confirmed: true,
                 ..proof(ProofVerdict::Refuted, reason)
             },
-            None => Proof {
-                counterexample: open
-                    .counterexample
-                    .filter(|_| open.verdict == ProofVerdict::Refuted),
-                ..open
-            },
+            None => open,
         })
+    }
+
+    /// The solver's counts as a forest, unless they are too large for one.
+    fn forest(&self, counts: &[String]) -> Option<Forest> {
+        let counts: Vec<u64> = counts.iter().map(|count| count.parse()).try_collect().ok()?;
+        self.puzzle.forest(counts).ok()
     }
 
     /// A forest where the goal is seen to fail, and how: the smallest, or else one near `suspect`.
@@ -216,7 +219,7 @@ impl<'p> Prover<'p> {
         let puzzle = self.puzzle;
         let fits = |max| space::forests_up_to(puzzle.species().len(), max) <= SMALL_SWEEP;
         let sweep =
-            Sweep::new(puzzle, settings::largest(SMALL_SEARCH.0, fits)).with(&self.settings);
+            Sweep::new(puzzle, settings::largest(SMALL_POPULATION, fits)).with(&self.settings);
         let swept = match sweep.check_all(goal.map_or(&[], std::slice::from_ref), goal.is_none()) {
             Ok(mut checks) => checks.pop().and_then(|check| check.counterexample),
             Err(Error::Interrupted) => return Err(Error::Interrupted),
@@ -229,15 +232,13 @@ impl<'p> Prover<'p> {
         for forest in swept.into_iter().chain(suspect.cloned()).chain(after) {
             let seen = match goal {
                 Some(claim) => self.how_it_fails(claim, &forest),
-                None => {
-                    crate::claims::against_class(puzzle, &forest).map(|evidence| evidence.story)
-                }
+                None => against_class(puzzle, &forest).map(|evidence| evidence.story),
             };
             match seen {
                 Ok(Some(how)) => return Ok(Some((forest.clone(), format!("at {forest}, {how}")))),
-                Err(Error::Evaluation { fault, .. }) => {
-                    return Ok(Some((forest.clone(), format!("at {forest}, it {fault}")))
-                        .filter(|_| fault != crate::Fault::Overflow));
+                // A theorem is about unbounded integers, so an overflow refutes nothing.
+                Err(Error::Evaluation { fault, .. }) if fault != Fault::Overflow => {
+                    return Ok(Some((forest.clone(), format!("at {forest}, it {fault}"))));
                 }
                 Err(Error::Interrupted) => return Err(Error::Interrupted),
                 Ok(None) | Err(_) => {}
@@ -249,8 +250,8 @@ impl<'p> Prover<'p> {
     fn how_it_fails(&self, claim: &Claim, forest: &Forest) -> Result<Option<String>> {
         let mut fate = Fate::Unknown;
         if !claim.condition().measures().is_empty() {
-            let memory = Some(self.settings.memory_limit().min(SMALL_SEARCH.1));
-            if forest.population() <= SMALL_SEARCH.0 {
+            let memory = Some(self.settings.memory_limit().min(SMALL_MEMORY));
+            if forest.population() <= SMALL_POPULATION {
                 fate = Search::new(self.puzzle, forest)
                     .with(&Settings { memory, ..self.settings.clone() })
                     .solve()?
@@ -267,10 +268,7 @@ impl<'p> Prover<'p> {
             .sides(forest, &fate)?
             .into_iter()
             .map(|(side, value)| format!("{side} is {value}"));
-        Ok(Some(itertools::join(
-            itertools::Itertools::pad_using(sides, 1, |_| "it is false".into()),
-            " and ",
-        )))
+        Ok(Some(sides.pad_using(1, |_| "it is false".into()).join(" and ")))
     }
 }
 

@@ -41,9 +41,17 @@ pub(super) mod sealed {
     }
 }
 
+fn number<P: sealed::Arithmetic>(whole: u64) -> P {
+    P::from_u64(whole).expect("both kinds of number take any u64")
+}
+
+fn sum<P: sealed::Arithmetic>(terms: impl Iterator<Item = P>) -> P {
+    terms.fold(P::zero(), |sum, term| sum + term)
+}
+
 /// A rule's rate times the number of ways to pick its animals.
 fn weight<P: sealed::Arithmetic>(rule: &Rule, count: &impl Fn(usize) -> u64) -> P {
-    let number = |value: u64| P::from_u64(value).unwrap_or_else(P::zero);
+    let number = number::<P>;
     let mut weight = number(*rule.rate().numer()) / number(*rule.rate().denom());
     for &(species, taken) in rule.takes() {
         let there = count(species);
@@ -63,7 +71,7 @@ fn shares<P: sealed::Arithmetic>(
 ) -> P {
     out.clear();
     out.extend(rules.iter().map(|rule| weight::<P>(rule, count)));
-    let total = out.iter().fold(P::zero(), |total, weight| total + weight);
+    let total = sum(out.iter().cloned());
     out.iter_mut().for_each(|weight| *weight /= &total);
     total
 }
@@ -159,17 +167,13 @@ pub fn odds<P: Probability>(network: &Network) -> Result<Odds<P>> {
         }
     }
     outcomes.sort_by(|a, b| a.0.cmp(&b.0));
-    let sum =
-        |chances: &mut dyn Iterator<Item = P>| chances.fold(P::zero(), |sum, chance| sum + chance);
-    let lost = &mut inflow
-        .into_iter()
-        .zip(&order.settles)
-        .filter(|(_, settles)| !**settles)
-        .map(|(chance, _)| chance);
-    let settles = sum(&mut outcomes.iter().map(|(_, chance)| chance.clone()));
+    let lost = inflow.into_iter().zip(&order.settles).filter(|(_, settles)| !**settles);
+    let settles = sum(outcomes.iter().map(|(_, chance)| chance.clone()));
     let survivors =
-        |(forest, chance): &(Forest, P)| Some(P::from_u64(forest.population())? * chance);
-    let survivors = sum(&mut outcomes.iter().filter_map(survivors));
-    let expected_survivors = (!settles.is_zero()).then(|| survivors / settles);
-    Ok(Odds { outcomes, never: sum(lost), expected_survivors })
+        sum(outcomes.iter().map(|(end, chance)| number::<P>(end.population()) * chance));
+    Ok(Odds {
+        never: sum(lost.map(|(chance, _)| chance)),
+        expected_survivors: (!settles.is_zero()).then(|| survivors / settles),
+        outcomes,
+    })
 }

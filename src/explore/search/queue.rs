@@ -23,7 +23,8 @@ use crate::puzzle::{Rule, Trend};
 /// How many forests one thread makes the moves of at a time.
 const PIECE: usize = 1024;
 /// How many pieces are in a batch, at most, and how many words their moves may come to.
-const BATCH: (usize, usize) = (16, 1 << 21);
+const BATCH_PIECES: usize = 16;
+const BATCH_WORDS: usize = 1 << 21;
 
 /// After so many forests, and whenever they double, a search looks whether it is endless.
 const FIRST_LOOK: u64 = 100_000;
@@ -168,7 +169,8 @@ impl<'a> Queue<'a> {
         let (Search { puzzle, start, settings }, packing) = (self.search, self.packing);
         let (words, limit) = (packing.words, settings.memory_limit());
         let batch = PIECE
-            * (BATCH.1 / (PIECE * words * puzzle.rules().len().clamp(1, 64))).clamp(1, BATCH.0);
+            * (BATCH_WORDS / (PIECE * words * puzzle.rules().len().clamp(1, 64)))
+                .clamp(1, BATCH_PIECES);
         let mut watch = goal.map(|goal| goal.watch(&vec![0; start.len()]));
         // The first rule has no earlier ones to skip.
         let mut level = Arrivals { packed: packing.pack(start), rules: vec![0] };

@@ -21,15 +21,17 @@ use crate::space::gaps;
 
 /// How many runs a thread takes at a time, at least and at most.
 const PIECE: Range<usize> = 256..2048;
-/// How many levels lie between saved ones, where a level is a plane at most, and where it is more.
-const SAVE_EVERY: (u64, u64) = (64, 8);
+/// How many levels lie between saved ones. Running again costs more in more than two dimensions.
+const SAVE_EVERY: u64 = 64;
+const SAVE_EVERY_IN_SPACE: u64 = 8;
 
 /// A search is thin if, this deep, its levels have had fewer forests than this on average.
-const THIN: (u64, u64) = (4096, 8);
+const THIN_DEPTH: u64 = 4096;
+const THIN_LEVEL: u64 = 8;
 
 /// The memory for a box of so many forests, whose side is so long.
 pub fn bytes(forests: f64, side: f64) -> f64 {
-    forests / side * size_of::<Run>() as f64 / SAVE_EVERY.0 as f64
+    forests / side * size_of::<Run>() as f64 / SAVE_EVERY as f64
 }
 
 #[derive(Clone, Copy, Default)]
@@ -49,7 +51,7 @@ struct Step {
 /// Gives nothing if the search outgrows the frame, or is so thin that a queue does better.
 pub fn search(search: &Search, frame: &Frame, goal: Option<&Goal>) -> Result<Option<Findings>> {
     let mover = Mover::new(search.puzzle, frame);
-    let save_every = if frame.axes.len() <= 2 { SAVE_EVERY.0 } else { SAVE_EVERY.1 };
+    let save_every = if frame.axes.len() <= 2 { SAVE_EVERY } else { SAVE_EVERY_IN_SPACE };
     let (limit, deepest) = (search.settings.memory_limit() as usize, frame.deepest());
     let mut watch = goal.map(|goal| goal.watch(&frame.axes[0]));
     let (mut findings, mut end) = (Findings::default(), None);
@@ -74,7 +76,7 @@ pub fn search(search: &Search, frame: &Frame, goal: Option<&Goal>) -> Result<Opt
                 break;
             }
         }
-        if level >= deepest || level >= THIN.0 && findings.totals.forests < THIN.1 * level {
+        if level >= deepest || level >= THIN_DEPTH && findings.totals.forests < THIN_LEVEL * level {
             return Ok(None);
         }
         if saved_bytes + 4 * size_of_val(runs.as_slice()) > limit {

@@ -93,14 +93,10 @@ impl<'p> Sweep<'p> {
     /// # Errors
     /// The sweep would not fit in memory, or was cancelled.
     pub fn for_each(&self, mut visit: impl FnMut(&Forest, &Fate)) -> Result<Totals> {
-        self.run(
-            &Measure::ALL.into(),
-            |_| 0.0,
-            |layer| {
-                layer.for_each(&mut visit);
-                Ok(())
-            },
-        )
+        self.run(&Measure::ALL.into(), |layer| {
+            layer.for_each(&mut visit);
+            Ok(())
+        })
     }
 
     /// The same sweep with another bound.
@@ -142,7 +138,7 @@ impl<'p> Sweep<'p> {
     }
 
     /// The memory that a sweep for the `wanted` measures needs.
-    pub(crate) fn bytes(&self, wanted: &BTreeSet<Measure>) -> f64 {
+    fn bytes(&self, wanted: &BTreeSet<Measure>) -> f64 {
         let (puzzle, species) = (self.puzzle, self.puzzle.species().len());
         if self.settings.reference {
             return super::Graph::bytes(puzzle, self.forests());
@@ -168,8 +164,13 @@ impl<'p> Sweep<'p> {
             + self.bands_at_once(band + flood) as f64 * (band + flood)
     }
 
-    /// Refuses the sweep if it is past a limit. The caller needs `extra(max)` bytes of its own.
-    pub(crate) fn admit(
+    /// Refuses the sweep if it cannot fit, or is past a limit.
+    pub(crate) fn admit(&self, wanted: &BTreeSet<Measure>) -> Result<()> {
+        self.admit_beside(wanted, |_| 0.0)
+    }
+
+    /// As [`Self::admit`], where the caller needs `extra(max)` bytes of its own.
+    pub(crate) fn admit_beside(
         &self,
         wanted: &BTreeSet<Measure>,
         extra: impl Fn(u64) -> f64,
@@ -194,10 +195,9 @@ impl<'p> Sweep<'p> {
     pub(crate) fn run(
         &self,
         wanted: &BTreeSet<Measure>,
-        extra: impl Fn(u64) -> f64,
         mut visit: impl FnMut(&Layer) -> Result<()>,
     ) -> Result<Totals> {
-        self.admit(wanted, extra)?;
+        self.admit(wanted)?;
         let progress = &self.settings.progress;
         progress.start(Some(self.forests() as u64));
         let numbering = Numbering::new(self.puzzle.species().len(), self.max);

@@ -22,7 +22,9 @@ pub fn run(plan: &Plan, visit: &mut dyn FnMut(&Layer) -> Result<()>) -> Result<T
         for (plane, value) in
             [(Some(BEST), found.best), (layout.worst, found.worst), (layout.steps, found.steps)]
         {
-            plane.into_iter().for_each(|plane| planes[plane][place] = value as i32);
+            if let Some(plane) = plane {
+                planes[plane][place] = value as i32;
+            }
         }
         for (words, set) in
             [(&layout.winners, &found.winners), (&layout.can_survive, &found.can_survive)]
