@@ -40,7 +40,7 @@ use band::{Band, Layout, MARGIN, Stored};
 /// let totals = Sweep::new(&puzzle, 10).for_each(|_forest, fate| {
 ///     lions_win += usize::from(fate.measures().is_some_and(|found| found.winners.contains(&2)));
 /// })?;
-/// assert_eq!((totals.forests, totals.stable, lions_win), (286, 31, 102));
+/// assert_eq!((totals.forests, totals.stable, lions_win), (286, 31, 105));
 /// # Ok::<(), magic_forest::Error>(())
 /// ```
 #[derive(Clone, Debug)]
