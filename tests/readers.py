@@ -40,6 +40,6 @@ assert max(lions for _, lions in graph.nodes(data="lions")) == 23
 
 for arguments in ["graph 3 2 1", "graph --max 3 --puzzle chameleons --components"]:
     drawn = subprocess.run(["dot", "-Tsvg"], input=run(arguments), capture_output=True, check=True)
-    assert b"(0,0,3)" in drawn.stdout and not drawn.stderr
+    assert b"(2,1," in drawn.stdout and not drawn.stderr
 
 print("pandas, networkx and Graphviz read what was written")

@@ -49,8 +49,9 @@ impl Folder {
         {
             return refuse(format!("{file} is there and is not part of an earlier report"));
         }
-        if !folder.earlier.is_empty() && folder.is_current() {
-            return refuse("a report in the current folder cannot be replaced in one step".into());
+        if !folder.earlier.is_empty() && folder.is_pinned() {
+            let why = "a report in the current folder or at a mount point cannot be replaced whole";
+            return refuse(why.into());
         }
         folder.stage()?;
         if folder.path.exists() {
@@ -59,7 +60,16 @@ impl Folder {
         Ok(folder)
     }
 
-    fn is_current(&self) -> bool {
+    /// Whether the folder itself must stay, and so cannot change places with another.
+    fn is_pinned(&self) -> bool {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            let device = |path: &Path| path.metadata().map(|about| about.dev()).ok();
+            if device(&self.path) != self.path.parent().and_then(device) {
+                return true;
+            }
+        }
         std::env::current_dir().and_then(fs::canonicalize).is_ok_and(|current| current == self.path)
     }
 
@@ -113,9 +123,14 @@ impl Folder {
             .iter()
             .filter(|name| fs::hard_link(self.path.join(name), new.join(name)).is_ok());
         let linked: Names = linked.cloned().collect();
+        let aside = staged.path().join("earlier");
+        let exchanged = exchange(&new, &self.path, &aside);
+        if exchanged.is_err() && !aside.exists() {
+            return exchanged;
+        }
         // From here the staging folder may hold strangers' files, so it is never removed blindly.
         let staged = staged.keep();
-        exchange(&new, &self.path)?;
+        exchanged?;
         for name in names_in(&new)? {
             if self.earlier.contains(&name) || linked.contains(&name) {
                 fs::remove_file(new.join(name))?;
@@ -148,8 +163,8 @@ fn listed_files(folder: &Path) -> Option<Names> {
         .then(|| listing.files.into_iter().map(OsString::from).collect())
 }
 
-/// Swaps two folders: in one step where the system can, and else in three renames.
-fn exchange(a: &Path, b: &Path) -> io::Result<()> {
+/// Swaps two folders: in one step where the system can, and else by way of `aside`.
+fn exchange(a: &Path, b: &Path, aside: &Path) -> io::Result<()> {
     #[cfg(target_os = "linux")]
     {
         use rustix::fs::{CWD, RenameFlags, renameat_with};
@@ -157,8 +172,7 @@ fn exchange(a: &Path, b: &Path) -> io::Result<()> {
             return Ok(());
         }
     }
-    let aside = a.with_extension("earlier");
-    fs::rename(b, &aside)?;
-    fs::rename(a, b).or_else(|cause| fs::rename(&aside, b).and(Err(cause)))?;
+    fs::rename(b, aside)?;
+    fs::rename(a, b).or_else(|cause| fs::rename(aside, b).and(Err(cause)))?;
     fs::rename(aside, a)
 }

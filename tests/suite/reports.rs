@@ -85,6 +85,8 @@ fn an_unfit_folder_is_refused_before_the_search() {
     desk.run("report --max 9000 --out site").is_refused_for("index.html is there");
     desk.run("report --max 9000 --out file").is_refused_for("Not a directory");
     desk.run("report --max 9000 --out file/below").is_refused_for("file");
+    assert_eq!(desk.run("report --max 3 --out .").status, 0);
+    desk.run("report --max 9000 --out .").is_refused_for("cannot be replaced whole");
     assert_eq!([desk.read("site/index.html"), desk.read("file")], ["mine", "mine"]);
 }
 
