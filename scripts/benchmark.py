@@ -70,6 +70,8 @@ JOBS = [
 OTHER_COMMANDS = [
     "solve 17 55 6",
     "solve 2017 2055 2006",
+    "solve 10170 10550 10060",
+    "solve 10170 10550 10060 --threads 1",
     "solve 217 255 206 --count",
     "solve 217 255 206 --odds",
     "solve 1017 1055 1006 --until goats==wolves+lions*2000",

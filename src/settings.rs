@@ -132,3 +132,9 @@ impl Progress {
         if self.0.cancelled.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     }
 }
+
+/// Runs a job on a thread of the current pool. From outside the pool, each of its many short
+/// parallel steps would have to wake a thread and then sleep.
+pub(crate) fn in_pool<T: Send>(job: impl FnOnce() -> T + Send) -> T {
+    rayon::scope(|_| job())
+}

@@ -15,6 +15,7 @@ use crate::expr::{Circuit, Claim, Draft, Input, Inputs, Machine, Term, Wire};
 use crate::forest::Forest;
 use crate::measures::Measure;
 use crate::puzzle::Declared;
+use crate::settings::in_pool;
 
 /// How many counts of failing forests are kept for each claim, to find families among them.
 const MOST_KEPT: usize = 80_000;
@@ -68,7 +69,7 @@ impl Sweep<'_> {
     /// # Errors
     /// The sweep would not fit in memory or was cancelled, or a claim has no value at some forest.
     pub fn check(&self) -> Result<Vec<Check>> {
-        self.check_all(self.puzzle.claims(), true)
+        in_pool(|| self.check_all(self.puzzle.claims(), true))
     }
 
     /// Checks one claim.
@@ -76,7 +77,7 @@ impl Sweep<'_> {
     /// # Errors
     /// As [`Self::check`].
     pub fn check_claim(&self, claim: &Claim) -> Result<Check> {
-        Ok(self.check_all(std::slice::from_ref(claim), false)?.remove(0))
+        Ok(in_pool(|| self.check_all(std::slice::from_ref(claim), false))?.remove(0))
     }
 
     pub(crate) fn check_all(&self, claims: &[Claim], with_classes: bool) -> Result<Vec<Check>> {

@@ -100,8 +100,10 @@ impl<'p> Report<'p> {
         Folder::check(out, &files)?;
 
         let mut triangle = Triangle::default();
-        let census = Census::take(&self.sweep, &[Measure::Winners], |layer, classes, tally| {
-            triangle = Triangle::new(&self.sweep, layer, classes, &Groups::new(classes, tally));
+        let census = settings::in_pool(|| {
+            Census::take(&self.sweep, &[Measure::Winners], |layer, classes, tally| {
+                triangle = Triangle::new(&self.sweep, layer, classes, &Groups::new(classes, tally));
+            })
         })?;
         let summary = self.summary(&census, files);
 

@@ -28,7 +28,7 @@ use crate::forest::Forest;
 use crate::measures::Fate;
 use crate::puzzle::Puzzle;
 use crate::puzzle::lattice::{self, Lattice};
-use crate::settings::Settings;
+use crate::settings::{Settings, in_pool};
 use crate::text::with_commas;
 use frame::Frame;
 use goal::Goal;
@@ -36,6 +36,9 @@ use network::Network;
 
 /// The largest count of one species that a search can hold.
 pub const MAX_COUNT: u64 = u32::MAX as u64;
+
+/// Most searches from fewer animals are over before another thread has woken.
+const SMALL_POPULATION: u64 = 200;
 
 /// A search of everything that one forest can reach.
 ///
@@ -187,10 +190,12 @@ impl<'p> Search<'p> {
             let estimate = if frame.is_some() { runs::bytes } else { |forests, _| forests };
             admit(self.puzzle, &self.start, &self.settings, "the search", estimate)?;
         }
-        match frame.map(|frame| runs::search(self, &frame, goal)).transpose()?.flatten() {
-            Some(findings) => Ok(findings),
-            None => queue::search(self, goal),
-        }
+        let search = || {
+            let by_runs =
+                frame.map(|frame| runs::search(self, &frame, goal)).transpose()?.flatten();
+            by_runs.map_or_else(|| queue::search(self, goal), Ok)
+        };
+        if self.start.population() < SMALL_POPULATION { search() } else { in_pool(search) }
     }
 
     fn replayed(&self, findings: Findings) -> Option<(Forest, Strategy)> {

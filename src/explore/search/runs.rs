@@ -19,8 +19,9 @@ use crate::lanes::{Divisor, LEVEL, Lane};
 use crate::puzzle::Puzzle;
 use crate::space::gaps;
 
-/// How many runs a thread takes at a time, at least and at most.
-const PIECE: Range<usize> = 256..2048;
+/// The fewest runs that are worth a thread, and how many are worked on at a time.
+const SHARE: usize = 256;
+const PIECE: usize = 512;
 /// How many levels lie between saved ones. Running again costs more in more than two dimensions.
 const SAVE_EVERY: u64 = 64;
 const SAVE_EVERY_IN_SPACE: u64 = 8;
@@ -46,6 +47,17 @@ struct Step {
     next: Vec<Run>,
     stable: Vec<Run>,
     moves: u64,
+}
+
+impl Step {
+    /// Adds the step from later runs. The two overlap only near where they meet.
+    fn followed_by(mut self, later: Self) -> Self {
+        let first = later.next.first().map_or(u64::MAX, |run| run.start);
+        let tail = self.next.split_off(self.next.partition_point(|run| run.end < first));
+        unite(&tail, &later.next, &mut self.next);
+        self.stable.extend(later.stable);
+        Self { moves: self.moves + later.moves, ..self }
+    }
 }
 
 /// Gives nothing if the search outgrows the frame, or is so thin that a queue does better.
@@ -131,20 +143,19 @@ impl<'a> Mover<'a> {
     }
 
     fn step(&self, level: u64, runs: &[Run]) -> Step {
-        let piece = runs.len().div_ceil(rayon::current_num_threads()).clamp(PIECE.start, PIECE.end);
-        let step = |runs: &[Run]| dispatch!(*LEVEL, _simd => self.step_piece(level, runs));
-        if runs.len() <= piece {
+        let share = runs.len().div_ceil(rayon::current_num_threads()).max(SHARE);
+        // In more than two dimensions neighbouring pieces overlap widely, and are joined in a tree.
+        let is_flat = self.frame.axes.len() <= 2;
+        let (share, piece) =
+            if is_flat { (share, PIECE) } else { (share.min(4 * PIECE), 4 * PIECE) };
+        let step = |share: &[Run]| {
+            let step = |runs| dispatch!(*LEVEL, _simd => self.step_piece(level, runs));
+            share.chunks(piece).map(step).reduce(Step::followed_by).unwrap_or_default()
+        };
+        if runs.len() <= share {
             return step(runs);
         }
-        let joined = runs.par_chunks(piece).map(step).reduce_with(|mut low, high| {
-            // The two overlap only near where they meet.
-            let first = high.next.first().map_or(u64::MAX, |run| run.start);
-            let tail = low.next.split_off(low.next.partition_point(|run| run.end < first));
-            unite(&tail, &high.next, &mut low.next);
-            low.stable.extend(high.stable);
-            Step { moves: low.moves + high.moves, ..low }
-        });
-        joined.unwrap_or_default()
+        runs.par_chunks(share).map(step).reduce_with(Step::followed_by).unwrap_or_default()
     }
 
     #[inline(always)]
