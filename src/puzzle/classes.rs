@@ -86,7 +86,7 @@ impl Puzzle {
         self.declared.as_ref().map(|declared| &declared.labels[..declared.members.len()])
     }
 
-    /// The group of the values that the invariants can take, such as `Z × Z3`; `1` if there are none.
+    /// The group of the invariants' values, such as `Z × Z3`; `1` if there are none.
     pub fn class_group(&self) -> String {
         let factors = self.invariants().iter().map(Invariant::modulus).dedup_with_count();
         let factors = factors.map(|(times, modulus)| {
