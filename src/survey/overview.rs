@@ -82,7 +82,7 @@ fn chart(rows: &[Row], max: u64) -> Chart {
     };
     let mut panels = vec![
         commonest("Class group", 0, &[], done().map(|row| row.class_group.as_str())),
-        Panel::bars("Mean best, as a share of N", "puzzles", (0..10).map(bar).collect()),
+        Panel::bars("Mean best, as % of the bound", "puzzles", (0..10).map(bar).collect()),
         commonest("Fates of the forests", 2, &FATES, rows.iter().map(fate)),
     ];
     let verdicts =
