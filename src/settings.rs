@@ -29,6 +29,12 @@ impl Settings {
         self.memory.unwrap_or_else(|| *AVAILABLE / 5 * 4)
     }
 
+    /// For a part of a job: it is cancelled with the whole, and counts its progress on its own.
+    pub(crate) fn part(&self) -> Self {
+        let state = State { cancelled: self.progress.0.cancelled.clone(), ..State::default() };
+        Self { progress: Progress(Arc::new(state)), ..self.clone() }
+    }
+
     /// Refuses a job whose size is `size`, if `estimate` says that it cannot fit.
     /// `advice` is given the largest size that would.
     pub(crate) fn admit(
@@ -104,11 +110,6 @@ impl Progress {
     /// Makes the job stop soon with [`Error::Interrupted`].
     pub fn cancel(&self) {
         self.0.cancelled.store(true, Relaxed);
-    }
-
-    /// For a part of a job: it is cancelled with the whole, and counts on its own.
-    pub(crate) fn part(&self) -> Self {
-        Self(Arc::new(State { cancelled: self.0.cancelled.clone(), ..State::default() }))
     }
 
     pub(crate) fn start(&self, total: Option<u64>) {

@@ -56,8 +56,7 @@ pub fn against_claim(
     forest: &Forest,
     settings: &Settings,
 ) -> Result<Evidence> {
-    let settings = Settings { progress: settings.progress.part(), ..settings.clone() };
-    let search = Search::new(puzzle, forest).with(&settings);
+    let search = Search::new(puzzle, forest).with(&settings.part());
     let solution = match (!claim.condition().measures().is_empty()).then(|| search.solve()) {
         Some(Err(Error::TooLarge { .. }) | Ok(Solution { fate: Fate::Unknown, .. })) => {
             let story = Some("there is not the memory to find a play from it".into());

@@ -39,8 +39,7 @@ pub fn fates(puzzle: &Puzzle, forests: &[Forest], settings: &Settings) -> Result
     // Searches first run side by side, each in a small share of memory that does not depend on
     // the threads. Those that need more then take turns with all of it.
     let small = settings.memory_limit() / 64;
-    let shared =
-        Settings { memory: Some(small), progress: settings.progress.part(), ..settings.clone() };
+    let shared = Settings { memory: Some(small), ..settings.part() };
     fates.par_iter_mut().zip(forests).filter(|(fate, _)| **fate == Fate::Unknown).for_each(
         |(fate, forest)| {
             *fate = Search::new(puzzle, forest)

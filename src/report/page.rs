@@ -13,7 +13,7 @@ use crate::puzzle::Puzzle;
 use crate::text::with_commas;
 
 /// A longer list is left to the CSV and JSON files.
-pub const MOST_ROWS: usize = 60;
+const MOST_ROWS: usize = 60;
 
 const STYLE: &str = "
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; max-width: 64rem; margin: 2rem auto; padding: 0 1rem }
@@ -45,7 +45,7 @@ pub fn picture(chart: &Chart, png: &[u8]) -> Markup {
 }
 
 /// A table whose first column is text and whose others are numbers.
-pub fn numbers(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Markup {
+fn numbers(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Markup {
     let readable = |cell: &str| cell.parse::<u64>().map_or_else(|_| cell.to_owned(), with_commas);
     html! {
         div { table.numbers {

@@ -17,14 +17,14 @@ use crate::error::{Error, Result};
 use crate::explore::{Sweep, Totals};
 use crate::measures::Measure;
 use crate::puzzle::Puzzle;
-use crate::settings::{self, Settings};
+use crate::settings;
 use crate::space;
 
 /// The rows of forests.csv unless a bound is given.
 const DEFAULT_TABLE_ROWS: f64 = 200_000.0;
 const TABLES: [&str; 5] =
     ["classes.csv", "steps.csv", "survivors.csv", "claims.csv", "forests.csv"];
-pub const CHARTS: [&str; 4] = ["classes", "steps", "survivors", "winners"];
+const CHARTS: [&str; 4] = ["classes", "steps", "survivors", "winners"];
 const PAGE: &str = "index.html";
 
 /// A sweep written out as a folder of tables, charts and a page.
@@ -139,15 +139,14 @@ impl<'p> Report<'p> {
 
     fn last_in_table(&self) -> u64 {
         let Sweep { puzzle, max, .. } = self.sweep;
-        let fits = |max| space::forests_up_to(puzzle.species().len(), max) <= DEFAULT_TABLE_ROWS;
-        self.table_max.map_or_else(|| settings::largest(max, fits), |chosen| chosen.min(max))
+        let by_default = || space::bound_for(puzzle.species().len(), DEFAULT_TABLE_ROWS, max);
+        self.table_max.map_or_else(by_default, |chosen| chosen.min(max))
     }
 
     fn write_forests(&self, path: &Path) -> Result<()> {
         let Sweep { puzzle, settings, .. } = &self.sweep;
-        let settings = Settings { progress: settings.progress.part(), ..settings.clone() };
         let file = File::create(path).map_err(Error::at(path))?;
-        let sweep = self.sweep.clone().with(&settings);
+        let sweep = self.sweep.clone().with(&settings.part());
         Table::new(puzzle).write_layers(&sweep, self.last_in_table(), file).map(drop)
     }
 

@@ -22,6 +22,11 @@ pub fn forests_up_to(species: usize, max: u64) -> f64 {
     layer_size(species + 1, max)
 }
 
+/// The largest bound, up to `most`, that has no more than so many forests; or else 0.
+pub fn bound_for(species: usize, forests: f64, most: u64) -> u64 {
+    crate::settings::largest(most, |max| forests_up_to(species, max) <= forests)
+}
+
 /// Calls `visit` on each stretch of `whole` that none of `covers` covers.
 #[inline(always)]
 pub fn gaps(whole: Range<usize>, covers: &[Range<usize>], mut visit: impl FnMut(Range<usize>)) {

@@ -117,7 +117,7 @@ impl Survey {
         progress.start_puzzles(entries.len() as u64);
         let attempt = |at: usize, threads: u64| {
             let memory = Some(self.settings.memory_limit() / threads);
-            let settings = Settings { memory, progress: progress.part(), ..self.settings.clone() };
+            let settings = Settings { memory, ..self.settings.part() };
             let done = self.attempt(store, entries[at], &settings, threads == 1)?;
             progress.advance(done.is_some().into())?;
             Ok((at, done))

@@ -96,7 +96,7 @@ impl Prover<'_> {
             partial: None,
         };
         for size in TABLE_SIZES {
-            let max = self.population_for(size, 2_000);
+            let max = space::bound_for(self.puzzle.species().len(), size, 2_000);
             let table = match self.table(measure, max, &forms) {
                 Err(Error::TooLarge { .. }) if guess.partial.is_some() => break,
                 table => table?,
@@ -124,12 +124,6 @@ impl Prover<'_> {
             }
         }
         Ok(guess)
-    }
-
-    fn population_for(&self, forests: f64, most: u64) -> u64 {
-        settings::largest(most, |max| {
-            space::forests_up_to(self.puzzle.species().len(), max) <= forests
-        })
     }
 
     /// Each forest of known fate, with what the `min` of the cases is to be there.
@@ -170,7 +164,11 @@ impl Prover<'_> {
         let claim = self.puzzle.claim(text)?;
         let sweep = |max| Sweep::new(self.puzzle, max).with(&self.settings);
         let wanted = claim.condition().measures();
-        let most = self.population_for(MOST_TO_CHECK, CHECK_FACTOR * guess.fitted_max);
+        let most = space::bound_for(
+            self.puzzle.species().len(),
+            MOST_TO_CHECK,
+            CHECK_FACTOR * guess.fitted_max,
+        );
         guess.checked_max = settings::largest(most, |max| sweep(max).admit(&wanted).is_ok());
         let check = sweep(guess.checked_max).check_claim(&claim)?;
         if let Some(forest) = check.counterexample {

@@ -16,7 +16,7 @@ use crate::expr::Claim;
 use crate::forest::Forest;
 use crate::measures::Fate;
 use crate::puzzle::{Declared, Puzzle};
-use crate::settings::{self, Settings};
+use crate::settings::Settings;
 use crate::space;
 
 /// How many forests are swept in search of a small counterexample.
@@ -217,9 +217,8 @@ impl<'p> Prover<'p> {
         suspect: Option<&Forest>,
     ) -> Result<Option<(Forest, String)>> {
         let puzzle = self.puzzle;
-        let fits = |max| space::forests_up_to(puzzle.species().len(), max) <= SMALL_SWEEP;
-        let sweep =
-            Sweep::new(puzzle, settings::largest(SMALL_POPULATION, fits)).with(&self.settings);
+        let max = space::bound_for(puzzle.species().len(), SMALL_SWEEP, SMALL_POPULATION);
+        let sweep = Sweep::new(puzzle, max).with(&self.settings);
         let swept = match sweep.check_all(goal.map_or(&[], std::slice::from_ref), goal.is_none()) {
             Ok(mut checks) => checks.pop().and_then(|check| check.counterexample),
             Err(Error::Interrupted) => return Err(Error::Interrupted),

@@ -51,7 +51,7 @@ pub struct Sweep<'p> {
 }
 
 /// What a sweep came across.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Totals {
     /// The forests up to the bound.
     pub forests: u64,
