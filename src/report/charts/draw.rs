@@ -158,10 +158,12 @@ impl Panel {
         for Patch(corners, colour) in &self.patches {
             area.draw(&Rectangle::new(corners.map(pixel), colour.filled()))?;
         }
+        // The gap is in pixels, so that it is the same around a large triangle and a small one.
+        let gap = 0.5 * line / (side * HEIGHT);
         let places = [
-            ((0.0, -0.05), HPos::Left, VPos::Top),
-            ((1.0, -0.05), HPos::Right, VPos::Top),
-            ((0.5, 1.04), HPos::Center, VPos::Bottom),
+            ((0.0, -gap), HPos::Left, VPos::Top),
+            ((1.0, -gap), HPos::Right, VPos::Top),
+            ((0.5, 1.0 + 0.7 * gap), HPos::Center, VPos::Bottom),
         ];
         corners.iter().zip(places).try_for_each(|(text, (at, across, up))| {
             area.draw_text(&short(text, 16), &style(size - 2).pos(Pos::new(across, up)), pixel(at))
