@@ -37,6 +37,24 @@ pub fn store<T: Lane, S: Simd>(vector: Vector<T, S>, out: &mut [T]) {
     }
 }
 
+/// Asks for the memory at a place of `values`, which need not be within them, ahead of its use.
+#[inline(always)]
+pub fn prefetch<T, S: Simd>(simd: S, values: &[T], place: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = simd.level().as_sse2() {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn hint(sse2: Sse2, address: *const i8) {
+                _mm_prefetch::<_MM_HINT_T0>(address);
+            }
+        );
+        hint(sse2, values.as_ptr().wrapping_add(place).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (simd, values, place);
+}
+
 #[inline(always)]
 pub fn splat<T: Lane, S: Simd>(simd: S, value: i64) -> Vector<T, S> {
     Vector::<T, S>::splat(simd, T::wrap(value))

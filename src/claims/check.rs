@@ -8,17 +8,15 @@ use serde::Serialize;
 
 use super::evidence::{self, Evidence};
 use super::families::{self, Family};
+use super::inspector::{Inspector, MOST_KEPT, Outputs};
 use crate::error::{Error, Fault, Result};
 use crate::explore::Sweep;
-use crate::explore::sweep::{Block, Layer};
-use crate::expr::{Circuit, Claim, Draft, Input, Inputs, Machine, Term, Wire};
+use crate::explore::sweep::Layer;
+use crate::expr::{Circuit, Claim, Draft, Input, Program, Term, Wire};
 use crate::forest::Forest;
 use crate::measures::Measure;
 use crate::puzzle::Declared;
 use crate::settings::in_pool;
-
-/// How many counts of failing forests are kept for each claim, to find families among them.
-const MOST_KEPT: usize = 80_000;
 
 /// How a claim came out of a sweep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
@@ -85,17 +83,10 @@ impl Sweep<'_> {
         self.admit(&wanted)?;
         let mut draft = Draft::default();
         let mut checker = Checker::new(self, claims, with_classes, &mut draft);
-        let program = draft.compile();
-        let workers =
-            (0..rayon::current_num_threads()).map(|_| (Machine::new(&program), checker.notes()));
-        let mut workers = workers.collect_vec();
-        self.run(&wanted, |layer| {
-            layer.share(
-                &mut workers,
-                |(machine, notes), block| checker.run(machine, block, notes),
-                |_| (),
-            );
-            checker.close(layer, workers.iter_mut().map(|(_, notes)| notes))
+        let programs = self.compile(&draft);
+        let inspectors = (0..rayon::current_num_threads()).map(|_| checker.inspector(&programs));
+        self.run_for(&wanted, &mut inspectors.collect_vec(), |layer, inspectors| {
+            checker.close(layer, inspectors.iter_mut())
         })?;
         checker.verdicts()
     }
@@ -105,20 +96,15 @@ impl Sweep<'_> {
 pub struct Checker<'a> {
     sweep: &'a Sweep<'a>,
     trials: Vec<Trial<'a>>,
-    /// The outputs for: something fails or has a fault; a fault; the fate is unknown.
-    trouble: usize,
-    fault: usize,
-    unknown: usize,
-    /// For each rule, the output that says where it applies.
-    guards: Vec<usize>,
+    outputs: Outputs,
+    /// How many animals each rule takes, if the class is checked.
+    taken: Vec<usize>,
     sums: Sums,
 }
 
 /// One claim, or else the invariance of the class, and the failures so far.
 struct Trial<'a> {
     claim: Option<&'a Claim>,
-    /// The output that says where it fails. The class has one for each rule.
-    failing: Vec<usize>,
     failures: u64,
     smallest: Option<Forest>,
     /// All the failures in the layers before `kept_below`.
@@ -131,15 +117,6 @@ struct Sums {
     forests: u64,
     unknown: u64,
     moves: u64,
-}
-
-/// What one thread has seen of a layer. Forests are given by their places.
-#[derive(Default)]
-pub struct Notes {
-    sums: Sums,
-    fault: Option<usize>,
-    /// For each trial, the number of failures and the first of them.
-    failures: Vec<(u64, Vec<usize>)>,
 }
 
 impl<'a> Checker<'a> {
@@ -177,78 +154,64 @@ impl<'a> Checker<'a> {
         let terms = conditions.iter().flat_map(|(_, terms)| terms);
         let fault = circuit.any(terms.clone().flat_map(|term| term.faults).chain(faults));
         let trouble = circuit.any(terms.map(|term| !term.value).chain([fault]));
-        let guards = rules.map(|rule| rule.guard(circuit, bind)).collect_vec();
-        let trials = conditions.into_iter().map(|(claim, terms)| Trial {
+        let failing =
+            |terms: &Vec<Term>| terms.iter().map(|term| draft.output(!term.value)).collect();
+        let outputs = Outputs {
+            failing: conditions.iter().map(|(_, terms)| terms).map(failing).collect(),
+            trouble: draft.output(trouble),
+            fault: draft.output(fault),
+            unknown: draft.output(unknown),
+        };
+        let trials = conditions.into_iter().map(|(claim, _)| Trial {
             claim,
-            failing: terms.iter().map(|term| draft.output(!term.value)).collect(),
             failures: 0,
             smallest: None,
             kept: Vec::new(),
             kept_below: 0,
         });
-        Self {
-            sweep,
-            trials: trials.collect(),
-            trouble: draft.output(trouble),
-            fault: draft.output(fault),
-            unknown: draft.output(unknown),
-            guards: guards.into_iter().map(|guard| draft.output(guard)).collect(),
-            sums: Sums::default(),
-        }
+        let taken = rules.map(|rule| rule.animals_taken() as usize).collect();
+        Self { sweep, trials: trials.collect(), outputs, taken, sums: Sums::default() }
     }
 
-    pub fn notes(&self) -> Notes {
-        Notes { failures: vec![(0, Vec::new()); self.trials.len()], ..Notes::default() }
-    }
-
-    /// Runs the program on a block. A thread must take its blocks in ascending order.
-    pub fn run(&self, machine: &mut Machine, block: &Block, notes: &mut Notes) {
-        let overflow = machine.run(block);
-        notes.sums.forests += block.len() as u64;
-        notes.sums.unknown += machine.count([self.unknown]);
-        notes.sums.moves += machine.count(self.guards.iter().copied());
-        if overflow.is_none() && machine.count([self.trouble]) == 0 {
-            return;
-        }
-        let fault = machine.matches(self.fault).chain(overflow).min();
-        notes.fault = notes.fault.or(fault.map(|lane| block.start + lane));
-        for (trial, (count, places)) in self.trials.iter().zip(&mut notes.failures) {
-            *count += machine.count(trial.failing.iter().copied());
-            let is_kept = trial.kept_below == block.population() && places.len() < MOST_KEPT;
-            if is_kept || places.is_empty() {
-                let lanes = trial.failing.iter().flat_map(|&output| machine.matches(output));
-                places.extend(lanes.map(|lane| block.start + lane));
-            }
-        }
+    /// `programs` are those of the draft that the checker was built in.
+    pub fn inspector<'p>(&self, programs: &'p [Program; 2]) -> Inspector<'p> {
+        Inspector::new(programs, self.outputs.clone())
     }
 
     /// Gathers the threads' notes on a layer, and leaves them empty.
-    pub fn close<'n>(
+    pub fn close<'n, 'p: 'n>(
         &mut self,
         layer: &Layer,
-        notes: impl Iterator<Item = &'n mut Notes>,
+        inspectors: impl Iterator<Item = &'n mut Inspector<'p>>,
     ) -> Result<()> {
-        let notes = notes.map(|notes| std::mem::replace(notes, self.notes())).collect_vec();
+        let mut notes = inspectors.map(|inspector| &mut inspector.notes).collect_vec();
         if let Some(place) = notes.iter().filter_map(|notes| notes.fault).min() {
             return Err(self.fault_at(layer, place));
         }
-        for Notes { sums, .. } in &notes {
-            self.sums.forests += sums.forests;
-            self.sums.unknown += sums.unknown;
-            self.sums.moves += sums.moves;
+        for notes in &mut notes {
+            self.sums.forests += std::mem::take(&mut notes.forests);
+            self.sums.unknown += std::mem::take(&mut notes.unknown);
         }
+        // A rule applies to each forest that is what it takes and any others.
+        let others = self.taken.iter().filter_map(|&taken| layer.population.checked_sub(taken));
+        self.sums.moves +=
+            others.map(|others| layer.numbering.layer_size(others) as u64).sum::<u64>();
         let room = MOST_KEPT / layer.numbering.species();
         for (at, trial) in self.trials.iter_mut().enumerate() {
-            trial.failures += notes.iter().map(|notes| notes.failures[at].0).sum::<u64>();
-            let places = notes.iter().flat_map(|notes| &notes.failures[at].1).copied();
+            let mut places = Vec::new();
+            for failures in notes.iter_mut().map(|notes| &mut notes.failures[at]) {
+                trial.failures += std::mem::take(&mut failures.count);
+                places.append(&mut failures.places);
+            }
             if trial.smallest.is_none() {
-                trial.smallest = places.clone().min().map(|place| layer.forest(place));
+                trial.smallest = places.iter().min().map(|&place| layer.forest(place));
             }
             if trial.failures <= room as u64 {
-                trial
-                    .kept
-                    .extend(places.sorted_unstable().dedup().map(|place| layer.forest(place)));
+                places.sort_unstable();
+                trial.kept.extend(places.into_iter().dedup().map(|place| layer.forest(place)));
                 trial.kept_below += 1;
+            } else {
+                notes.iter_mut().for_each(|notes| notes.failures[at].are_kept = false);
             }
         }
         Ok(())

@@ -4,6 +4,7 @@ mod check;
 mod evidence;
 mod families;
 mod formula;
+mod inspector;
 
 pub(crate) use check::Checker;
 pub use check::{Check, Verdict};
@@ -11,3 +12,4 @@ pub(crate) use evidence::against_class;
 pub use evidence::{Evidence, Side};
 pub use families::Family;
 pub use formula::{FormulaValue, by_formula};
+pub(crate) use inspector::Inspector;

@@ -103,7 +103,7 @@ impl Circuit {
     }
 
     /// Makes `(x - 1) + (y - 1)` into `(x + y) - 2`, so that a sum is shared by the forests before
-    /// and after a move. It is done only where all is small, and so nothing can overflow.
+    /// and after a move, and so is its remainder if the move keeps that. It is done only where all is small, and so nothing can overflow.
     fn with_offset_last(&mut self, operation: Arithmetic, a: Wire, b: Wire) -> Option<Wire> {
         let ((x, offset), (y, other)) = (self.split_offset(a), self.split_offset(b));
         let is_small = |wire: Wire| {
@@ -114,8 +114,14 @@ impl Circuit {
         }
         let (rest, offset) = match (operation, self.value_of(b)) {
             (Arithmetic::Add, Some(more)) => (x, offset + more),
+            (Arithmetic::Sub, Some(less)) => (x, offset - less),
             (Arithmetic::Add, None) => (self.arithmetic(operation, x, y), offset + other),
+            (Arithmetic::Sub, None) => (self.arithmetic(operation, x, y), offset - other),
             (Arithmetic::Mul, Some(factor)) => (self.arithmetic(operation, x, b), offset * factor),
+            (Arithmetic::Rem, Some(modulus @ 1..)) if !(0..modulus).contains(&offset) => {
+                let number = self.with_constant(Arithmetic::Add, x, offset.rem_euclid(modulus));
+                return Some(self.arithmetic(operation, number, b));
+            }
             _ => return None,
         };
         Some(self.with_constant(Arithmetic::Add, rest, offset))
@@ -186,6 +192,7 @@ impl Circuit {
             (Wire::TRUE, other) => other,
             (Wire::FALSE, _) => Wire::FALSE,
             (a, b) if a == b => a,
+            (a, b) if a == !b => Wire::FALSE,
             (a, b) => self.add_condition(Gate::And(a, b)),
         }
     }

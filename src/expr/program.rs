@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::bounds::Bounds;
 use super::circuit::Circuit;
 use super::gate::{Arithmetic, Gate, Input, Wire};
 
@@ -131,11 +132,18 @@ impl Draft {
     }
 
     pub fn compile(&self) -> Program {
+        self.compile_within(|_, bounds| bounds)
+    }
+
+    /// Compiles for forests whose inputs keep to tighter bounds than the circuit was built for.
+    pub fn compile_within(&self, tighten: impl Fn(Input, Bounds) -> Bounds) -> Program {
         let inputs = self.circuit.gates().iter().enumerate();
         let bounds: HashMap<Gate, _> =
             inputs.map(|(at, &gate)| (gate, self.circuit.bounds(at))).collect();
         let mut circuit = Circuit::default();
-        let bind = |own: &mut Circuit, input| own.input(input, bounds[&Gate::Input(input)]);
+        let bind = |own: &mut Circuit, input| {
+            own.input(input, bounds[&Gate::Input(input)].map(|bounds| tighten(input, bounds)))
+        };
         let outputs = circuit.import(&self.circuit, &self.outputs, bind);
         let gates = circuit.gates();
         let instructions: Vec<_> =

@@ -75,6 +75,10 @@ impl Rule {
         entry(&self.takes, species)
     }
 
+    pub(crate) fn animals_taken(&self) -> u64 {
+        self.takes.iter().map(|(_, count)| count).sum()
+    }
+
     pub(crate) fn change(&self, species: usize) -> i64 {
         entry(&self.changes, species)
     }

@@ -1,15 +1,16 @@
 //! One sweep that checks a puzzle's claims and tallies its forests, for reports and surveys.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use itertools::Itertools;
 
 use super::tally::{Counter, Statistics, Tally};
-use crate::claims::{Check, Checker};
+use crate::claims::{Check, Checker, Inspector};
 use crate::error::Result;
-use crate::explore::sweep::Layer;
+use crate::explore::sweep::{Layer, Reader};
 use crate::explore::{Sweep, Totals};
-use crate::expr::{Circuit, Draft, Input, Machine};
+use crate::expr::{Circuit, Draft, Input};
 use crate::measures::Measure;
 use crate::puzzle::ClassNumbers;
 
@@ -23,6 +24,26 @@ pub struct Census<'p> {
     pub checks: Vec<Check>,
     pub classes: ClassNumbers<'p>,
     pub tally: Tally,
+}
+
+/// One thread's part in a census.
+struct Taker<'p> {
+    inspector: Inspector<'p>,
+    counter: Counter,
+    /// The outputs for the class, `best` and `steps`.
+    columns: [usize; 3],
+}
+
+impl Reader for Taker<'_> {
+    fn read(&mut self, layer: &Layer, places: Range<usize>) {
+        self.counter.begin(layer.population as u64);
+        self.inspector
+            .read_and(layer, places, |machine| machine.columns(self.columns, &mut self.counter));
+    }
+
+    fn finish(&mut self, _: usize) {
+        self.counter.finish_layer();
+    }
 }
 
 fn classes<'p>(sweep: &Sweep<'p>) -> ClassNumbers<'p> {
@@ -60,30 +81,26 @@ impl<'p> Census<'p> {
         let [best, steps] =
             [Measure::Best, Measure::Steps].map(|m| bind(&mut draft.circuit, Input::Number(m)));
         let columns = [class, best, steps].map(|wire| draft.output(wire));
-        let program = draft.compile();
+        let programs = sweep.compile(&draft);
 
         let counter = Counter::new(classes.count(), puzzle.equal_drop());
-        let worker = |_| (Machine::new(&program), checker.notes(), counter.clone());
-        let mut workers = (0..rayon::current_num_threads()).map(worker).collect_vec();
+        let taker = |_| Taker {
+            inspector: checker.inspector(&programs),
+            counter: counter.clone(),
+            columns,
+        };
+        let mut takers = (0..rayon::current_num_threads()).map(taker).collect_vec();
         let mut tally = Tally::default();
-        let totals = sweep.run(&measures(sweep, also), |layer| {
+        let totals = sweep.run_for(&measures(sweep, also), &mut takers, |layer, takers| {
             let population = layer.population as u64;
-            layer.share(
-                &mut workers,
-                |(machine, notes, counter), block| {
-                    checker.run(machine, block, notes);
-                    machine.columns(columns, counter);
-                },
-                |(_, _, counter)| counter.finish_layer(population),
-            );
-            checker.close(layer, workers.iter_mut().map(|(_, notes, _)| notes))?;
-            tally.gather_layer(population, workers.iter_mut().map(|(_, _, counter)| counter));
+            checker.close(layer, takers.iter_mut().map(|taker| &mut taker.inspector))?;
+            tally.gather_layer(population, takers.iter_mut().map(|taker| &mut taker.counter));
             if population == sweep.max {
                 last(layer, &classes, &tally);
             }
             Ok(())
         })?;
-        workers.iter_mut().for_each(|(_, _, counter)| tally.gather_rest(counter));
+        takers.into_iter().for_each(|taker| tally.gather_rest(taker.counter));
         Ok(Self { totals, checks: checker.verdicts()?, classes, tally })
     }
 }

@@ -1,8 +1,8 @@
-//! How many forests have each class and value.
+//! How many forests have each class and value, where values come one by one.
 
 use fearless_simd::dispatch;
 
-use crate::expr::{BLOCK, Input};
+use crate::expr::Input;
 use crate::lanes::{LEVEL, Lane};
 
 /// It grows with the values that it meets.
@@ -12,11 +12,13 @@ pub struct Histogram {
     cells: Vec<u64>,
     /// The cells that were added to, for as long as going through them beats going through all.
     touched: Option<Vec<usize>>,
+    /// The cell of each forest of a block.
+    block: Vec<u32>,
 }
 
 impl Histogram {
     pub fn new(classes: usize) -> Self {
-        Self { classes, cells: Vec::new(), touched: Some(Vec::new()) }
+        Self { classes, cells: Vec::new(), touched: Some(Vec::new()), block: Vec::new() }
     }
 
     fn cell(&self, class: usize, value: i64) -> usize {
@@ -32,12 +34,12 @@ impl Histogram {
     }
 
     #[inline(always)]
-    pub fn add(&mut self, class: usize, value: i64, forests: u64) {
+    fn add(&mut self, class: usize, value: i64) {
         let cell = self.cell(class, value);
         if self.cells.get(cell).is_none_or(|&count| count == 0) {
             self.make_room(cell, [cell].into_iter());
         }
-        self.cells[cell] += forests;
+        self.cells[cell] += 1;
     }
 
     pub fn add_block<T: Lane>(&mut self, classes: &[T], values: &[T]) {
@@ -52,14 +54,14 @@ impl Histogram {
             return classes
                 .iter()
                 .zip(values)
-                .for_each(|(&c, &v)| self.add(c.into() as usize, v.into(), 1));
+                .for_each(|(&c, &v)| self.add(c.into() as usize, v.into()));
         }
-        let mut cells = [0_u32; BLOCK];
+        let mut cells = std::mem::take(&mut self.block);
+        cells.resize(values.len(), 0);
         for ((cell, &class), &value) in cells.iter_mut().zip(classes).zip(values) {
             *cell =
                 (value.into() - Input::UNKNOWN) as u32 * self.classes as u32 + class.into() as u32;
         }
-        let cells = &cells[..values.len()];
         self.make_room(last, cells.iter().map(|&cell| cell as usize));
         // Neighbours often share a cell, and would wait for each other; distant forests seldom do.
         let quarter = cells.len() / 4;
@@ -71,6 +73,7 @@ impl Histogram {
             }
         }
         cells[4 * quarter..].iter().for_each(|&cell| counts[cell as usize] += 1);
+        self.block = cells;
     }
 
     /// Takes out each class and value, and hands it to `visit` with its number of forests.

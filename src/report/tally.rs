@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::histogram::Histogram;
+use super::ledger::Ledger;
+use super::progressions::{Progression, Splitter};
 use crate::expr::{ColumnReader, Input};
 use crate::lanes::Lane;
 
@@ -21,10 +23,13 @@ impl Default for Spread {
 }
 
 impl Spread {
-    fn add(&mut self, value: u64, times: u64) {
-        self.absorb(Self { min: value, max: value, sum: u128::from(value) * u128::from(times) });
+    #[inline(always)]
+    fn add(&mut self, values: Progression) {
+        let (min, max) = (values.least as u64, values.greatest() as u64);
+        self.absorb(Self { min, max, sum: u128::from(min + max) * u128::from(values.len) / 2 });
     }
 
+    #[inline(always)]
     fn absorb(&mut self, other: Self) {
         *self = Self {
             min: self.min.min(other.min),
@@ -93,12 +98,20 @@ impl Statistics {
 /// One thread's counts.
 #[derive(Clone)]
 pub struct Counter {
+    splitter: Splitter,
+    /// `best` and `steps` in the current layer, from the blocks that do not fall into progressions.
+    loose: [Histogram; 2],
+    books: Books,
+}
+
+#[derive(Clone)]
+struct Books {
     /// Where every move drops the population by this much, `steps` is counted from `best`.
     equal_drop: Option<u64>,
-    /// `best` and `steps` in the current layer, and in all the finished ones.
-    layer: [Histogram; 2],
-    all: [Histogram; 2],
-    /// The finished layer by class, and the classes that it has, until it is gathered.
+    population: u64,
+    /// `best` and `steps` in all layers so far.
+    all: [Ledger; 2],
+    /// The current layer by class, and the classes that it has, until it is gathered.
     classes: Vec<Statistics>,
     present: Vec<usize>,
 }
@@ -106,53 +119,87 @@ pub struct Counter {
 /// Takes the class, `best` and `steps` of a block.
 impl ColumnReader<3> for Counter {
     fn take<T: Lane>(&mut self, [classes, best, steps]: [&[T]; 3]) {
-        self.layer[0].add_block(classes, best);
-        if self.equal_drop.is_none() {
-            self.layer[1].add_block(classes, steps);
+        let Self { splitter, loose, books } = self;
+        let is_split = if books.equal_drop.is_some() {
+            splitter.split(
+                classes,
+                [best],
+                #[inline(always)]
+                |class, [best]| books.add_best(class, best),
+            )
+        } else {
+            splitter.split(
+                classes,
+                [best, steps],
+                #[inline(always)]
+                |class, [best, steps]| {
+                    books.add_best(class, best);
+                    books.add_steps(class, steps);
+                },
+            )
+        };
+        if !is_split {
+            loose[0].add_block(classes, best);
+            if books.equal_drop.is_none() {
+                loose[1].add_block(classes, steps);
+            }
         }
     }
 }
 
 impl Counter {
     pub fn new(classes: u64, equal_drop: Option<u64>) -> Self {
-        let empty = || [0; 2].map(|_| Histogram::new(classes as usize));
-        Self {
-            equal_drop,
-            layer: empty(),
-            all: empty(),
-            classes: vec![Statistics::default(); classes as usize],
-            present: Vec::new(),
+        let all = [0; 2].map(|_| Ledger::new(classes as usize));
+        let loose = [0; 2].map(|_| Histogram::new(classes as usize));
+        let classes = vec![Statistics::default(); classes as usize];
+        let books = Books { equal_drop, population: 0, all, classes, present: Vec::new() };
+        Self { splitter: Splitter::default(), loose, books }
+    }
+
+    pub fn begin(&mut self, population: u64) {
+        self.books.population = population;
+    }
+
+    pub fn finish_layer(&mut self) {
+        let Self { loose: [best, steps], books, .. } = self;
+        best.drain(|class, value, len| books.add_best(class, Progression::constant(value, len)));
+        steps.drain(|class, value, len| books.add_steps(class, Progression::constant(value, len)));
+    }
+}
+
+impl Books {
+    #[inline(always)]
+    fn add_best(&mut self, class: usize, best: Progression) {
+        let statistics = &mut self.classes[class];
+        if statistics.forests() == 0 {
+            self.present.push(class);
+        }
+        match best.least {
+            Input::UNKNOWN => statistics.unknown += best.len,
+            Input::NEVER => statistics.never += best.len,
+            _ => {
+                statistics.settles += best.len;
+                statistics.best.add(best);
+                self.all[0].add(class, best);
+                if let Some(drop) = self.equal_drop {
+                    let moves = |lost: u64| if drop == 1 { lost } else { lost / drop };
+                    let least = moves(self.population - best.greatest() as u64) as i64;
+                    self.add_steps(class, Progression { least, step: moves(best.step), ..best });
+                }
+            }
         }
     }
 
-    pub fn finish_layer(&mut self, population: u64) {
-        let ([best, steps], [all_best, all_steps]) = (&mut self.layer, &mut self.all);
-        let mut add_steps = |statistics: &mut Statistics, class, value: u64, forests| {
-            statistics.stable += if value == 0 { forests } else { 0 };
-            statistics.steps.add(value, forests);
-            all_steps.add(class, value as i64, forests);
-        };
-        best.drain(|class, value, forests| {
+    #[inline(always)]
+    fn add_steps(&mut self, class: usize, steps: Progression) {
+        if steps.least >= 0 {
             let statistics = &mut self.classes[class];
-            self.present.extend((statistics.forests() == 0).then_some(class));
-            match value {
-                Input::UNKNOWN => statistics.unknown += forests,
-                Input::NEVER => statistics.never += forests,
-                _ => {
-                    statistics.settles += forests;
-                    statistics.best.add(value as u64, forests);
-                    all_best.add(class, value, forests);
-                    if let Some(drop) = self.equal_drop {
-                        add_steps(statistics, class, (population - value as u64) / drop, forests);
-                    }
-                }
+            if steps.least == 0 {
+                statistics.stable += if steps.step == 0 { steps.len } else { 1 };
             }
-        });
-        steps.drain(|class, value, forests| {
-            if value >= 0 {
-                add_steps(&mut self.classes[class], class, value as u64, forests);
-            }
-        });
+            statistics.steps.add(steps);
+            self.all[1].add(class, steps);
+        }
     }
 }
 
@@ -176,7 +223,7 @@ impl Tally {
         counters: impl Iterator<Item = &'c mut Counter>,
     ) {
         let mut layer = BTreeMap::<usize, Statistics>::new();
-        for Counter { classes, present, .. } in counters {
+        for Books { classes, present, .. } in counters.map(|counter| &mut counter.books) {
             for class in present.drain(..) {
                 let statistics = std::mem::take(&mut classes[class]);
                 layer.entry(class).or_default().absorb(&statistics);
@@ -187,10 +234,10 @@ impl Tally {
             .extend(layer.into_iter().map(|(class, statistics)| (population, class, statistics)));
     }
 
-    pub fn gather_rest(&mut self, counter: &mut Counter) {
-        for (whole, part) in [&mut self.best, &mut self.steps].into_iter().zip(&mut counter.all) {
-            part.drain(|class, value, forests| {
-                *whole.entry((class, value as u64)).or_default() += forests
+    pub fn gather_rest(&mut self, counter: Counter) {
+        for (whole, part) in [&mut self.best, &mut self.steps].into_iter().zip(counter.books.all) {
+            part.close(|class, value, forests| {
+                *whole.entry((class, value)).or_default() += forests
             });
         }
     }

@@ -8,7 +8,7 @@ mod segments;
 
 use std::ops::Range;
 
-pub use numbering::{Link, Numbering, Row, Shift};
+pub use numbering::{Link, Numbering, Row, Sheet, Shift};
 pub use segments::Segments;
 
 /// How many forests of so many species have one population. It is exact below 2^53.

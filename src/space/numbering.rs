@@ -16,47 +16,63 @@ pub struct Numbering {
     stride: usize,
 }
 
-/// The forests of a layer that agree on all but the last two counts.
-/// A forest's position in the row is the first of those two.
-#[derive(Clone, Debug, Default)]
-pub struct Row {
-    /// The suffix sums, down to that of the last two species.
+/// The forests of a layer that agree on all but the last three counts: a triangle of rows, the
+/// longest first. With fewer species, the layer is the start of such a triangle.
+pub struct Sheet {
+    /// The suffix sums, down to that of the last three species.
     sums: Vec<usize>,
-    /// The place of the row's first forest in the layer.
-    pub start: usize,
-    pub len: usize,
 }
 
-/// A rule, as it acts on rows.
-pub struct Shift {
-    /// What it takes of the species that are constant along a row.
-    takes: Vec<(usize, usize)>,
-    /// What it takes of the species that rises along a row, and of the one that falls.
-    takes_rising: usize,
-    takes_falling: usize,
-    /// What it adds to each suffix sum.
-    sums: Vec<isize>,
-}
-
-/// The moves of one rule from one row.
+/// The forests of a sheet that agree on all but the last two counts, or a stretch of them.
+/// A forest's position in the row is the first of those two counts.
 #[derive(Clone, Debug)]
-pub struct Link {
-    /// The positions where the rule applies.
+pub struct Row {
+    /// The sum of the last two counts.
+    pub sum: usize,
+    /// The place of position 0 in the layer.
+    pub start: usize,
     pub positions: Range<usize>,
-    /// Added to a position, it gives the place in the layer that the move leads to.
-    pub offset: isize,
+}
+
+/// A rule, as it acts on sheets.
+pub struct Shift {
+    /// What it takes of the species that are constant in a sheet, and of the last three.
+    takes: Vec<(usize, usize)>,
+    takes_last: [usize; 3],
+    /// What it adds to each suffix sum of a sheet.
+    sums: Vec<isize>,
+    /// What it adds to the sum of a row, and to a position.
+    pub across: isize,
+    pub along: isize,
+}
+
+/// The moves of one rule from one sheet.
+#[derive(Clone, Copy, Debug)]
+pub struct Link {
+    /// The rule applies in the rows up to this sum, but not at so many first and last positions.
+    largest_sum: usize,
+    margins: [usize; 2],
+    across: isize,
+    /// The end of the sheet that the moves lead to, plus what they add to a position.
+    end: usize,
+}
+
+/// How many forests the last `rows` of a sheet have.
+#[inline(always)]
+fn triangle(rows: usize) -> usize {
+    rows * (rows + 1) / 2
 }
 
 impl Numbering {
     pub fn bytes(species: usize, max: u64) -> f64 {
-        8.0 * (species + 1) as f64 * (max as f64 + 2.0)
+        8.0 * (species.max(3) + 1) as f64 * (max as f64 + 2.0)
     }
 
     pub fn new(species: usize, max: u64) -> Self {
         let stride = max as usize + 2;
-        let mut ways = vec![0_usize; (species + 1) * stride];
+        let mut ways = vec![0_usize; (species.max(3) + 1) * stride];
         ways[1] = 1;
-        for parts in 1..=species {
+        for parts in 1..=species.max(3) {
             for at in parts * stride + 1..(parts + 1) * stride {
                 ways[at] = ways[at - 1].saturating_add(ways[at - stride]);
             }
@@ -72,62 +88,65 @@ impl Numbering {
         self.ways[self.species * self.stride + population + 1]
     }
 
-    pub fn rows_in(&self, population: usize) -> usize {
-        self.ways[self.row_parts() * self.stride + population + 1]
-    }
-
     /// A row is named like a forest whose last two species are merged.
-    fn row_parts(&self) -> usize {
-        (self.species - 1).max(1)
+    pub fn rows_in(&self, population: usize) -> usize {
+        self.ways[(self.species - 1).max(1) * self.stride + population + 1]
     }
 
-    /// The place of a sharing among `parts`, by counting those that come after it.
+    /// How many suffix sums name a sheet.
+    fn depth(&self) -> usize {
+        self.species.max(3) - 2
+    }
+
+    /// How many sharings among `parts` there are up to the last whose first suffix sums are `sums`.
     #[inline(always)]
-    fn rank(&self, parts: usize, sum: impl Fn(usize) -> usize) -> usize {
-        let mut place = self.ways[parts * self.stride + sum(0) + 1] - 1;
-        for at in 1..parts {
-            place -= self.ways[(parts - at + 1) * self.stride + sum(at)];
-        }
-        place
+    fn end(&self, parts: usize, sums: impl IntoIterator<Item = usize>) -> usize {
+        let mut sums = sums.into_iter();
+        let all = self.ways[parts * self.stride + sums.next().unwrap_or(0) + 1];
+        sums.enumerate()
+            .fold(all, |end, (at, sum)| end - self.ways[(parts - at) * self.stride + sum])
     }
 
     /// The place of a forest in its layer.
     pub fn place(&self, counts: &[u64]) -> usize {
-        self.rank(self.species, |at| counts[at..].iter().sum::<u64>() as usize)
+        let sums = (0..self.species).map(|at| counts[at..].iter().sum::<u64>() as usize);
+        self.end(self.species, sums) - 1
     }
 
-    /// The row that holds a place of a layer.
-    pub fn row_at(&self, population: usize, place: usize) -> Row {
+    /// The suffix sums of the forest at a place of a layer.
+    fn sums_at(&self, population: usize, place: usize) -> Vec<usize> {
         let mut later = self.layer_size(population) - 1 - place;
         let mut sums = vec![population];
-        for at in 1..self.row_parts() {
+        for at in 1..self.species {
             let ways = &self.ways[(self.species - at + 1) * self.stride..][..=sums[at - 1]];
             sums.push(ways.partition_point(|&ways| ways <= later) - 1);
             later -= ways[sums[at]];
         }
-        let len = self.row_len(&sums);
-        Row { sums, start: place + later + 1 - len, len }
-    }
-
-    fn row_len(&self, sums: &[usize]) -> usize {
-        if self.species == 1 { 1 } else { sums[sums.len() - 1] + 1 }
-    }
-
-    pub fn walk(&self, population: usize, places: Range<usize>) -> Walk {
-        Walk { row: self.row_at(population, places.start), places, begun: false }
+        sums
     }
 
     pub fn forest(&self, population: usize, place: usize) -> Forest {
-        let row = self.row_at(population, place);
-        Forest((0..self.species).map(|s| self.count(&row, place - row.start, s) as u64).collect())
+        let sums = self.sums_at(population, place);
+        let count = |at: usize| (sums[at] - sums.get(at + 1).unwrap_or(&0)) as u64;
+        Forest((0..self.species).map(count).collect())
+    }
+
+    pub fn walk(&self, population: usize, places: Range<usize>) -> Walk {
+        let mut sums = self.sums_at(population, places.start);
+        let sum = sums[self.species.max(2) - 2];
+        sums.truncate(self.depth());
+        let end = self.end(self.depth() + 2, sums.iter().copied());
+        let rows = Rows { left: sum + 1, start: end - triangle(sum + 1), places };
+        Walk { sheet: Sheet { sums }, rows, begun: false }
     }
 
     #[inline(always)]
-    pub fn count(&self, row: &Row, position: usize, species: usize) -> usize {
+    pub fn count(&self, sheet: &Sheet, row: &Row, position: usize, species: usize) -> usize {
         match self.species - species {
-            1 => row.sums[row.sums.len() - 1] - position,
+            1 => row.sum - position,
             2 => position,
-            _ => row.sums[species] - row.sums[species + 1],
+            3 => sheet.sums[species] - row.sum,
+            _ => sheet.sums[species] - sheet.sums[species + 1],
         }
     }
 
@@ -146,37 +165,46 @@ impl Numbering {
         for &(species, change) in rule.changes() {
             sums[..=species].iter_mut().for_each(|sum| *sum += change as isize);
         }
-        let constant = rule.takes().iter().filter(|(species, _)| species + 2 < self.species);
+        let across = sums[self.species.max(2) - 2];
+        sums.truncate(self.depth());
+        let constant = rule.takes().iter().filter(|(species, _)| species + 3 < self.species);
+        let from_end = |back| self.species.checked_sub(back);
         Shift {
             takes: constant.map(|&(species, count)| (species, count as usize)).collect(),
-            takes_rising: self.species.checked_sub(2).map_or(0, |s| rule.taken(s) as usize),
-            takes_falling: rule.taken(self.species - 1) as usize,
+            takes_last: [3, 2, 1].map(|back| from_end(back).map_or(0, |s| rule.taken(s) as usize)),
             sums,
+            across,
+            along: from_end(2).map_or(0, |species| rule.change(species) as isize),
         }
     }
 
-    /// The positions of a row where a rule applies.
+    /// The moves of a rule from a sheet, if it has any. They lead nowhere until they are aimed.
     #[inline(always)]
-    pub fn applies(&self, row: &Row, shift: &Shift) -> Option<Range<usize>> {
-        let has =
-            |&(species, count): &(usize, usize)| row.sums[species] - row.sums[species + 1] >= count;
-        let end = (row.sums[row.sums.len() - 1] + 1).saturating_sub(shift.takes_falling);
-        let positions = shift.takes_rising..end.min(row.len);
-        (!positions.is_empty() && shift.takes.iter().all(has)).then_some(positions)
+    pub fn link(&self, sheet: &Sheet, shift: &Shift) -> Option<Link> {
+        let has = |&(at, count): &(usize, usize)| sheet.sums[at] - sheet.sums[at + 1] >= count;
+        let [third, second, last] = shift.takes_last;
+        let largest_sum = sheet.sums[sheet.sums.len() - 1].checked_sub(third)?;
+        let link = Link { largest_sum, margins: [second, last], across: shift.across, end: 0 };
+        (second + last <= largest_sum && shift.takes.iter().all(has)).then_some(link)
     }
 
-    /// Where the moves from `positions`, as [`Self::applies`] gave them, lead within the bound.
+    /// Aims a link whose moves stay within the bound, at a layer that begins at the place `first`.
     #[inline(always)]
-    pub fn link(&self, row: &Row, shift: &Shift, positions: Range<usize>) -> Link {
-        let last = row.sums[row.sums.len() - 1] - positions.start;
-        let before = |at: usize| if at + 1 == self.species { last } else { row.sums[at] };
-        let place = self.rank(self.species, |at| before(at).wrapping_add_signed(shift.sums[at]));
-        Link { offset: place as isize - positions.start as isize, positions }
+    pub fn aim(&self, link: Link, sheet: &Sheet, shift: &Shift, first: usize) -> Link {
+        let end = first + self.end(self.depth() + 2, sheet.after(shift));
+        Link { end: end.wrapping_add_signed(shift.along), ..link }
     }
 
-    /// Which row of its layer a rule that applies in `row` leads to.
-    pub fn row_after(&self, row: &Row, shift: &Shift) -> usize {
-        self.rank(self.row_parts(), |at| row.sums[at].wrapping_add_signed(shift.sums[at]))
+    /// How many rows its layer has, up to the end of the sheet that an aimed link leads to.
+    pub fn rows_through(&self, sheet: &Sheet, shift: &Shift) -> usize {
+        self.end(self.depth() + 1, sheet.after(shift))
+    }
+}
+
+impl Sheet {
+    #[inline(always)]
+    fn after(&self, shift: &Shift) -> impl Iterator<Item = usize> {
+        self.sums.iter().zip(&shift.sums).map(|(sum, &more)| sum.wrapping_add_signed(more))
     }
 }
 
@@ -186,30 +214,78 @@ impl Shift {
     }
 }
 
-/// Steps through the rows that meet a stretch of a layer.
+impl Link {
+    /// Those of some positions in a row where the rule applies. The range may be reversed.
+    #[inline(always)]
+    pub fn applies(&self, sum: usize, positions: Range<usize>) -> Range<usize> {
+        let len = if sum <= self.largest_sum { sum + 1 } else { 0 };
+        positions.start.max(self.margins[0])..positions.end.min(len.saturating_sub(self.margins[1]))
+    }
+
+    /// How many rows of its sheet there are from the row that a move leads to, on.
+    #[inline(always)]
+    pub fn rows_left(&self, sum: usize) -> usize {
+        sum.wrapping_add_signed(self.across) + 1
+    }
+
+    /// The place that the move from a position leads to, or would if the rule applied there.
+    #[inline(always)]
+    pub fn target(&self, sum: usize, position: usize) -> usize {
+        self.end.wrapping_add(position).wrapping_sub(triangle(self.rows_left(sum)))
+    }
+
+    /// For a rule that moves `along` a row and stays in it: so many moves at once.
+    pub fn repeated(mut self, along: isize, times: usize) -> Self {
+        self.margins[usize::from(along > 0)] += along.unsigned_abs() * (times - 1);
+        Self { end: self.end.wrapping_add_signed(along * (times as isize - 1)), ..self }
+    }
+}
+
+/// Steps through the sheets that meet a stretch of a layer.
 pub struct Walk {
-    row: Row,
-    places: Range<usize>,
+    sheet: Sheet,
+    rows: Rows,
     begun: bool,
 }
 
 impl Walk {
-    /// The next row, with those of its positions that are in the stretch.
+    /// The next sheet, with what it has of the stretch.
     #[inline(always)]
-    pub fn next_row(&mut self) -> Option<(&Row, Range<usize>)> {
-        let row = &mut self.row;
+    pub fn next_sheet(&mut self) -> Option<(&Sheet, Rows)> {
+        let (sums, rows) = (&mut self.sheet.sums, &mut self.rows);
         if std::mem::replace(&mut self.begun, true) {
-            row.start += row.len;
-            if row.start >= self.places.end {
+            rows.start += triangle(rows.left);
+            if rows.start >= rows.places.end {
                 return None;
             }
-            let at = row.sums.iter().rposition(|&sum| sum > 0)?;
-            let lower = row.sums[at] - 1;
-            row.sums[at..].iter_mut().for_each(|sum| *sum = lower);
-            row.len = lower + 1;
+            let at = sums.iter().rposition(|&sum| sum > 0)?;
+            rows.left = sums[at];
+            sums[at..].fill(rows.left - 1);
         }
-        let first = self.places.start.saturating_sub(row.start);
-        Some((row, first..row.len.min(self.places.end - row.start)))
+        Some((&self.sheet, rows.clone()))
+    }
+}
+
+/// The rows of one sheet that meet a stretch of a layer.
+#[derive(Clone)]
+pub struct Rows {
+    left: usize,
+    start: usize,
+    places: Range<usize>,
+}
+
+impl Iterator for Rows {
+    type Item = Row;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Row> {
+        let Self { left: len, start, ref places } = *self;
+        if len == 0 || start >= places.end {
+            return None;
+        }
+        let positions = places.start.saturating_sub(start)..len.min(places.end - start);
+        (self.left, self.start) = (len - 1, start + len);
+        Some(Row { sum: len - 1, start, positions })
     }
 }
 

@@ -1,6 +1,7 @@
 //! A block of forests, given as straight stretches that all run in one direction.
 
 use fearless_simd::prelude::*;
+use itertools::izip;
 
 use crate::expr::{Input, Inputs};
 use crate::forest::Forest;
@@ -32,6 +33,21 @@ impl Segments {
         self.firsts.extend((0..self.direction.len()).map(first));
         self.lens.push(len);
         self.len += len;
+    }
+
+    /// Makes `forest` each of the forests in turn, and shows it to `visit` with its place.
+    #[inline(always)]
+    pub fn for_each(&self, forest: &mut Forest, mut visit: impl FnMut(usize, &Forest)) {
+        let mut place = 0;
+        for (first, &len) in self.firsts.chunks(self.direction.len()).zip(&self.lens) {
+            for along in 0..len as i64 {
+                for (count, first, step) in izip!(&mut forest.0, first, &self.direction) {
+                    *count = (first + step * along) as u64;
+                }
+                visit(place, forest);
+                place += 1;
+            }
+        }
     }
 
     pub fn forest(&self, mut place: usize) -> Forest {

@@ -33,6 +33,33 @@ fn sweeps_agree_on_every_measure() {
 }
 
 #[test]
+fn moves_inside_a_layer_agree_where_rows_fill_many_vectors() {
+    let mut random = Rng::with_seed(9);
+    for (_, (species, max), kind) in
+        itertools::iproduct!(0..5, [(2, 300), (3, 45), (4, 19)], &KINDS[3..])
+    {
+        let puzzle = random_puzzle(&mut random, species, kind);
+        let fast = Sweep::new(&puzzle, max);
+        assert!(fates(&fast) == fates(&fast.clone().with(&reference())), "{}", puzzle.source());
+    }
+}
+
+#[test]
+fn plays_that_outgrow_narrow_lanes_agree() {
+    // Each `a` takes 14 moves to go, so `steps` soon passes eight times the bound.
+    let chain = "species a b c | a + 12 c -> 13 b | b -> c | claim long: 2 * steps < 1000";
+    for more in ["", "| 40 c + a -> 39 c", "| 60 b -> 61 b"] {
+        let puzzle = puzzle(&format!("{chain} {more}"));
+        let (fast, plain) = (Sweep::new(&puzzle, 60), Sweep::new(&puzzle, 60).with(&reference()));
+        let found = fates(&fast);
+        assert!(found.iter().any(|(_, fate)| fate.measures().is_some_and(|m| m.steps > 8 * 60)));
+        assert!(found == fates(&plain), "{more}");
+        let [fast, plain] = [fast, plain].map(|sweep| sweep.check().unwrap().remove(1));
+        assert_eq!((fast.failures, fast.counterexample), (plain.failures, plain.counterexample));
+    }
+}
+
+#[test]
 fn layers_of_many_chunks_agree_with_searches() {
     for (mut random, puzzle) in puzzles(2, 1, &[4]) {
         let mut last_layer = Vec::new();

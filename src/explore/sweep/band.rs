@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use crate::lanes::{Lane, MAX_LANES};
+use crate::lanes::{LEVEL, Lane, MAX_LANES};
 use crate::measures::Measure;
 use crate::puzzle::{Puzzle, Trend};
 
@@ -96,18 +96,42 @@ impl<T: Lane> Band<T> {
         self.values.chunks(self.stride).map(|plane| &plane[MARGIN..])
     }
 
+    /// The largest value in the plane of `steps`, among the first `size` forests that settle.
+    pub fn most_steps(&self, plane: usize, size: usize) -> i64 {
+        let [best, steps] =
+            [BEST, plane].map(|at| &self.values[at * self.stride + MARGIN..][..size]);
+        let settling = best.iter().zip(steps).map(|(&best, &steps)| {
+            if best >= T::default() && best != T::LARGEST { steps } else { T::default() }
+        });
+        fearless_simd::dispatch!(*LEVEL, _simd => settling.fold(T::default(), T::max).into())
+    }
+
     pub fn planes_mut(&mut self) -> impl Iterator<Item = &mut [T]> {
         self.values.chunks_mut(self.stride).map(|plane| &mut plane[MARGIN..])
     }
 }
 
-/// The planes of one layer. Narrow ones come only from puzzles where every forest settles.
+impl Band<i16> {
+    pub fn widened(self, layout: &Layout) -> Band<i32> {
+        let planes = self.values.chunks(self.stride).enumerate().flat_map(|(plane, values)| {
+            let is_set = layout.winners.contains(&plane) || layout.can_survive.contains(&plane);
+            let largest = if is_set { i16::MAX.into() } else { i32::MAX };
+            values.iter().map(move |&value| if value == i16::MAX { largest } else { value.into() })
+        });
+        let values = planes.collect();
+        Band { populations: self.populations, values, stride: self.stride }
+    }
+}
+
+/// The planes of one layer.
 pub enum Planes<'a> {
     Narrow(Vec<&'a [i16]>),
     Wide(Vec<&'a [i32]>),
 }
 
-pub trait Stored: Sized {
+pub trait Stored: Lane {
+    const IS_WIDE: bool = Self::WIDTH > 16;
+
     fn view(planes: Vec<&[Self]>) -> Planes<'_>;
 }
 

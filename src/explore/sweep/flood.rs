@@ -1,4 +1,4 @@
-//! Spreads measures backwards along the moves that stay inside a band, where there can be cycles.
+//! Spreads measures along the moves that stay inside a band, a forest at a time, for any rules.
 //!
 //! It is a BFS whose seeds join in order, the largest `best` and then the fewest `steps` first. So
 //! a forest's numbers are final when it is first reached, and it is queued again only if one of
@@ -8,10 +8,12 @@ use std::ops::Range;
 
 use super::Plan;
 use super::band::{BEST, Band, MARGIN};
+use super::inside::each_sheet;
 use crate::error::{Error, Result};
 use crate::lanes::Lane;
 use crate::puzzle::Trend;
 use crate::settings::Progress;
+use crate::space::Row;
 
 /// The memory for a band with so many forests, and so many pairs of a row and a rule.
 pub fn bytes(forests: f64, links: f64, trend: Trend) -> f64 {
@@ -69,41 +71,24 @@ pub fn spread<T: Lane>(plan: &Plan, band: &mut Band<T>) -> Result<()> {
 
 impl Inlets {
     fn new(plan: &Plan, populations: Range<usize>) -> Self {
-        let numbering = &plan.numbering;
-        let backwards = plan.sweep.rules().map(|rule| numbering.shift(&rule.reversed()));
-        let backwards: Vec<_> = backwards.collect();
-        let mut rows_before = 0;
-        let layers = plan.layers(populations.clone()).map(|(population, places)| {
-            rows_before += numbering.rows_in(population);
-            (population, places, rows_before - numbering.rows_in(population))
-        });
-        let layers: Vec<_> = layers.collect();
-
+        let backwards = plan.sweep.rules().map(|rule| plan.numbering.shift(&rule.reversed()));
         let (mut inlets, mut rows) = (Vec::new(), Vec::new());
-        for (population, places, _) in &layers {
-            let mut walk = numbering.walk(*population, 0..places.len());
-            while let Some((row, _)) = walk.next_row() {
-                rows.push(((places.start + row.start) as u32, inlets.len()));
-                for shift in &backwards {
-                    let before = population.wrapping_add_signed(shift.growth());
-                    let layer = layers.get(before.wrapping_sub(populations.start));
-                    let Some((positions, (_, source, first_row))) =
-                        numbering.applies(row, shift).zip(layer)
-                    else {
-                        continue;
-                    };
-                    let link = numbering.link(row, shift, positions);
-                    let place =
-                        (source.start + link.positions.start).wrapping_add_signed(link.offset);
-                    let source_row = first_row + numbering.row_after(row, shift);
-                    inlets.push(Inlet {
-                        first: (places.start + row.start + link.positions.start) as u32,
-                        len: link.positions.len() as u32,
-                        from: Spot { place: place as u32, row: source_row as u32 },
-                    });
-                }
+        each_sheet(plan, populations.clone(), &backwards.collect::<Vec<_>>(), |sheet, hops| {
+            for Row { sum, start, positions } in sheet {
+                rows.push((start as u32, inlets.len()));
+                inlets.extend(hops.iter().filter_map(|hop| {
+                    let own = hop.link.applies(sum, positions.clone());
+                    (!own.is_empty()).then(|| Inlet {
+                        first: (start + own.start) as u32,
+                        len: own.len() as u32,
+                        from: Spot {
+                            place: hop.link.target(sum, own.start) as u32,
+                            row: hop.row(sum) as u32,
+                        },
+                    })
+                }));
             }
-        }
+        });
         rows.push((plan.size(populations) as u32, inlets.len()));
         Self { inlets, rows }
     }

@@ -2,33 +2,38 @@
 //!
 //! This is one backward search from the stable forests. Layers are solved in bands. A band first
 //! pulls its measures from the layers below it, with vector instructions ([`pull`]), and then
-//! spreads them along the moves that stay inside it ([`flood`]). A band is one layer unless some
-//! rule raises the population, so only a few layers are in memory.
+//! spreads them along the moves that stay inside it ([`relax`], or else [`flood`]). A band is one
+//! layer unless some rule raises the population, so only a few layers are in memory.
 
 mod band;
+mod fates;
 mod flood;
+mod inside;
 mod layer;
+mod plan;
 mod pull;
 mod reference;
+mod relax;
+mod tile;
 
-use std::collections::{BTreeSet, VecDeque};
-use std::ops::Range;
+use std::collections::BTreeSet;
 
-use rayon::prelude::*;
-
-pub(crate) use layer::{Block, Layer};
+pub(crate) use layer::{Block, Layer, Reader};
 
 use crate::error::{Error, Result};
-use crate::expr::{Arithmetic, Bounds, Circuit, Input, Wire};
+use crate::expr::{Arithmetic, Bounds, Circuit, Draft, Input, Program, Wire};
 use crate::forest::Forest;
-use crate::lanes::Lane;
 use crate::measures::{Fate, Measure};
 use crate::puzzle::{Puzzle, Rule, Trend};
 use crate::settings::Settings;
-use crate::space::{self, Numbering, Shift};
+use crate::space::{self, Numbering};
 use crate::text::with_commas;
+use band::Layout;
 pub(crate) use band::SET_BITS;
-use band::{Band, Layout, MARGIN, Stored};
+use plan::{Audience, Plan};
+
+/// The largest measure in 16-bit lanes, with room for the values that stand for fates.
+const MOST_NARROW: u64 = i16::MAX as u64 - 4;
 
 /// A search of every forest up to a population.
 ///
@@ -70,6 +75,18 @@ impl std::ops::Add for Totals {
             moves: self.moves + other.moves,
             stable: self.stable + other.stable,
         }
+    }
+}
+
+impl std::ops::AddAssign for Totals {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl std::iter::Sum for Totals {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |sum, more| sum + more)
     }
 }
 
@@ -137,6 +154,17 @@ impl<'p> Sweep<'p> {
         circuit.input(input, Some(bounds))
     }
 
+    /// A circuit on [`Self::bind`]'s inputs, compiled for layers in narrow lanes and in wide ones.
+    pub(crate) fn compile(&self, draft: &Draft) -> [Program; 2] {
+        let short = |input, bounds: Bounds| match input {
+            Input::Number(Measure::Steps) => {
+                Bounds::new(bounds.low, bounds.high.min(self.short_play()))
+            }
+            _ => bounds,
+        };
+        [draft.compile_within(short), draft.compile()]
+    }
+
     /// The memory that a sweep for the `wanted` measures needs.
     fn bytes(&self, wanted: &BTreeSet<Measure>) -> f64 {
         let (puzzle, species) = (self.puzzle, self.puzzle.species().len());
@@ -145,23 +173,26 @@ impl<'p> Sweep<'p> {
         }
         let rules = self.rules().count() as f64;
         let fixed = Numbering::bytes(species, self.max) + 16.0 * rules * species as f64;
-        let planes = Layout::new(puzzle, wanted).planes as f64;
-        let (forests, rows) = match puzzle.trend() {
-            _ if planes == 0.0 => return fixed,
-            Trend::MayRise => (self.forests(), space::forests_up_to(species.max(2) - 1, self.max)),
+        let planes = Layout::new(puzzle, wanted).planes;
+        let (band, spreading) = self.band_bytes(planes);
+        fixed + self.depth() as f64 * band + self.bands_at_once(planes) as f64 * (band + spreading)
+    }
+
+    /// The memory for the largest band, and for spreading measures inside it.
+    fn band_bytes(&self, planes: usize) -> (f64, f64) {
+        let (trend, species) = (self.puzzle.trend(), self.puzzle.species().len());
+        let size = if trend == Trend::MayRise { space::forests_up_to } else { space::layer_size };
+        let (forests, rows) = (size(species, self.max), size(species.max(2) - 1, self.max));
+        let lane = if trend == Trend::Falls && self.starts_narrow() { 2.0 } else { 4.0 };
+        let links = rows * self.rules().count() as f64;
+        match (planes, trend) {
+            (0, _) => (0.0, 0.0),
+            (_, Trend::Falls) => (forests * planes as f64 * lane, 0.0),
             _ => (
-                space::layer_size(species, self.max),
-                space::layer_size(species.max(2) - 1, self.max),
+                forests * planes as f64 * lane,
+                flood::bytes(forests, links, trend).max(relax::bytes(rows, links)),
             ),
-        };
-        let band = forests * planes * if self.is_narrow() { 2.0 } else { 4.0 };
-        let flood = match puzzle.trend() {
-            Trend::Falls => 0.0,
-            trend => flood::bytes(forests, rows * rules, trend),
-        };
-        fixed
-            + self.depth() as f64 * band
-            + self.bands_at_once(band + flood) as f64 * (band + flood)
+        }
     }
 
     /// Refuses the sweep if it cannot fit, or is past a limit.
@@ -197,33 +228,36 @@ impl<'p> Sweep<'p> {
         wanted: &BTreeSet<Measure>,
         mut visit: impl FnMut(&Layer) -> Result<()>,
     ) -> Result<Totals> {
+        let mut readers = vec![(); rayon::current_num_threads()];
+        self.run_for(wanted, &mut readers, |layer, _| visit(layer))
+    }
+
+    /// As [`Self::run`], where `readers`, one for each thread, have read a layer before its visit.
+    pub(crate) fn run_for<R: Reader>(
+        &self,
+        wanted: &BTreeSet<Measure>,
+        readers: &mut [R],
+        mut visit: impl FnMut(&Layer, &mut [R]) -> Result<()>,
+    ) -> Result<Totals> {
         self.admit(wanted)?;
-        let progress = &self.settings.progress;
-        progress.start(Some(self.forests() as u64));
-        let numbering = Numbering::new(self.puzzle.species().len(), self.max);
-        let shifts = self.rules().map(|rule| numbering.shift(rule)).collect();
-        let plan =
-            Plan { sweep: self, layout: Layout::new(self.puzzle, wanted), numbering, shifts };
-        let visit =
-            &mut |layer: &Layer| visit(layer).and_then(|()| progress.advance(layer.len as u64));
-        if self.settings.reference {
-            reference::run(&plan, visit)
-        } else if self.is_narrow() {
-            plan.run::<i16>(visit)
-        } else {
-            plan.run::<i32>(visit)
-        }
+        self.settings.progress.start(Some(self.forests() as u64));
+        let (plan, audience) =
+            (Plan::new(self, wanted), &mut Audience { readers, visit: &mut visit });
+        if self.settings.reference { reference::run(&plan, audience) } else { plan.run(audience) }
     }
 
     /// The rules that apply to some forest within the bound.
     fn rules(&self) -> impl Iterator<Item = &Rule> {
-        let taken = |rule: &Rule| rule.takes().iter().map(|(_, count)| count).sum::<u64>();
-        self.puzzle.rules().iter().filter(move |rule| taken(rule) <= self.max)
+        self.puzzle.rules().iter().filter(|rule| rule.animals_taken() <= self.max)
     }
 
-    /// Whether 16 bits hold every measure, and every position of a vector in a row.
-    fn is_narrow(&self) -> bool {
-        self.puzzle.trend() == Trend::Falls && self.max + (MARGIN as u64) < i16::MAX as u64
+    fn starts_narrow(&self) -> bool {
+        self.max <= MOST_NARROW
+    }
+
+    /// The most `steps` in narrow lanes. It leaves a claim room for arithmetic in 16 bits too.
+    fn short_play(&self) -> i64 {
+        (8 * self.max).min(MOST_NARROW) as i64
     }
 
     /// How many finished bands a new one pulls from.
@@ -233,98 +267,12 @@ impl<'p> Sweep<'p> {
     }
 
     /// Layers that no move joins are solved side by side, as far as memory allows.
-    fn bands_at_once(&self, bytes_each: f64) -> usize {
-        let room = (self.settings.memory_limit() as f64 / 2.0 / bytes_each) as usize;
-        if self.puzzle.trend() == Trend::Stays {
-            rayon::current_num_threads().min(room).max(1)
-        } else {
-            1
+    fn bands_at_once(&self, planes: usize) -> usize {
+        if self.puzzle.trend() != Trend::Stays {
+            return 1;
         }
-    }
-}
-
-/// What the parts of a running sweep share.
-struct Plan<'s> {
-    sweep: &'s Sweep<'s>,
-    layout: Layout,
-    numbering: Numbering,
-    shifts: Vec<Shift>,
-}
-
-impl Plan<'_> {
-    fn run<T: Lane + Stored>(&self, visit: &mut dyn FnMut(&Layer) -> Result<()>) -> Result<Totals> {
-        let (sweep, end) = (self.sweep, self.sweep.max as usize + 1);
-        let has_planes = self.layout.planes > 0;
-        let span = if sweep.puzzle.trend() == Trend::MayRise && has_planes { end } else { 1 };
-        let capacity = self.size(end - span..end);
-        let bytes_each = (capacity * self.layout.planes * size_of::<T>()) as f64;
-        let at_once =
-            sweep.bands_at_once(bytes_each + flood::bytes(capacity as f64, 0.0, Trend::Stays));
-        let (depth, mut totals) = (sweep.depth(), Totals::default());
-        // The most recent band is at the front.
-        let (mut below, mut spare) = (VecDeque::<Band<T>>::new(), Vec::new());
-        for first in (0..end).step_by(span * at_once) {
-            let starts = (first..end).step_by(span).take(at_once);
-            let bands = starts.map(|start| {
-                let band = spare.pop().unwrap_or_else(|| Band::new(self.layout.planes, capacity));
-                band.holding(start..start + span)
-            });
-            let mut bands: Vec<Band<T>> = bands.collect();
-            let solve = |band: &mut Band<T>| self.solve(band, &below);
-            let found: Result<Vec<Totals>> = match bands.as_mut_slice() {
-                [band] => solve(band).map(|totals| vec![totals]),
-                bands => bands.par_iter_mut().map(solve).collect(),
-            };
-            totals = found?.into_iter().fold(totals, |all, more| all + more);
-            for band in bands {
-                self.hand_over(&band, visit)?;
-                below.push_front(band);
-            }
-            spare.extend(below.drain(depth.min(below.len())..));
-        }
-        Ok(totals)
-    }
-
-    fn solve<T: Lane>(&self, band: &mut Band<T>, below: &VecDeque<Band<T>>) -> Result<Totals> {
-        if self.layout.planes == 0 {
-            return Ok(Totals {
-                forests: self.size(band.populations.clone()) as u64,
-                ..Totals::default()
-            });
-        }
-        let totals = pull::fill(self, band, below);
-        if self.sweep.puzzle.trend() != Trend::Falls {
-            flood::spread(self, band)?;
-        }
-        Ok(totals)
-    }
-
-    fn hand_over<T: Lane + Stored>(
-        &self,
-        band: &Band<T>,
-        visit: &mut dyn FnMut(&Layer) -> Result<()>,
-    ) -> Result<()> {
-        self.layers(band.populations.clone()).try_for_each(|(population, places)| {
-            visit(&Layer {
-                population,
-                len: places.len(),
-                numbering: &self.numbering,
-                layout: &self.layout,
-                planes: T::view(band.planes().map(|plane| &plane[places.clone()]).collect()),
-            })
-        })
-    }
-
-    /// Each population of a band, with the places that its layer has there.
-    fn layers(&self, populations: Range<usize>) -> impl Iterator<Item = (usize, Range<usize>)> {
-        populations.scan(0, |end, population| {
-            let start = *end;
-            *end += self.numbering.layer_size(population);
-            Some((population, start..*end))
-        })
-    }
-
-    fn size(&self, populations: Range<usize>) -> usize {
-        populations.map(|population| self.numbering.layer_size(population)).sum()
+        let (band, spreading) = self.band_bytes(planes);
+        let room = (self.settings.memory_limit() as f64 / 2.0 / (band + spreading)) as usize;
+        rayon::current_num_threads().min(room).max(1)
     }
 }

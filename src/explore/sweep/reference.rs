@@ -1,17 +1,15 @@
 //! The sweep by way of the explicit graph, laid out in planes for the same readers.
 
-use super::band::{BEST, Band, Layout, SET_BITS};
-use super::{Layer, Plan, Totals};
+use super::band::{BEST, Band, SET_BITS};
+use super::{Audience, Plan, Reader, Totals};
 use crate::error::Result;
 use crate::explore::Graph;
 use crate::measures::Fate;
-use crate::space::Numbering;
 
-pub fn run(plan: &Plan, visit: &mut dyn FnMut(&Layer) -> Result<()>) -> Result<Totals> {
-    let sweep = plan.sweep;
+pub fn run<R: Reader>(plan: &Plan, audience: &mut Audience<R>) -> Result<Totals> {
+    let Plan { sweep, layout, .. } = plan;
     let graph = Graph::up_to(sweep.puzzle, sweep.max, &sweep.settings)?;
     let fates = graph.fates();
-    let layout = Layout::whole(sweep.puzzle);
     let mut band = Band::<i32>::new(layout.planes, fates.len()).holding(0..sweep.max as usize + 1);
     let mut planes: Vec<_> = band.planes_mut().collect();
     for (place, fate) in fates.iter().enumerate() {
@@ -35,7 +33,6 @@ pub fn run(plan: &Plan, visit: &mut dyn FnMut(&Layer) -> Result<()>) -> Result<T
         }
     }
     sweep.settings.progress.start(Some(fates.len() as u64));
-    let numbering = Numbering::new(sweep.puzzle.species().len(), sweep.max);
-    Plan { sweep, layout, numbering, shifts: Vec::new() }.hand_over(&band, visit)?;
+    plan.hand_over(&band, true, audience)?;
     Ok(graph.totals())
 }
