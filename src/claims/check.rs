@@ -9,14 +9,16 @@ use serde::Serialize;
 use super::evidence::{self, Evidence};
 use super::families::{self, Family};
 use super::inspector::{Inspector, MOST_KEPT, Outputs};
+use super::mirror::Halt;
 use crate::error::{Error, Fault, Result};
 use crate::explore::Sweep;
 use crate::explore::sweep::Layer;
-use crate::expr::{Circuit, Claim, Draft, Input, Program, Term, Wire};
+use crate::expr::{Claim, Draft, Input, Program, Term, Wire};
 use crate::forest::Forest;
 use crate::measures::Measure;
 use crate::puzzle::Declared;
 use crate::settings::in_pool;
+use crate::space::Wedge;
 
 /// How a claim came out of a sweep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
@@ -81,20 +83,24 @@ impl Sweep<'_> {
     pub(crate) fn check_all(&self, claims: &[Claim], with_classes: bool) -> Result<Vec<Check>> {
         let wanted = Checker::measures(claims);
         self.admit(&wanted)?;
-        let mut draft = Draft::default();
-        let mut checker = Checker::new(self, claims, with_classes, &mut draft);
-        let programs = self.compile(&draft);
-        let inspectors = (0..rayon::current_num_threads()).map(|_| checker.inspector(&programs));
-        self.run_for(&wanted, &mut inspectors.collect_vec(), |layer, inspectors| {
-            checker.close(layer, inspectors.iter_mut())
-        })?;
-        checker.verdicts()
+        self.with_symmetry(|wedge| {
+            let mut draft = Draft::default();
+            let mut checker = Checker::new(self, wedge, claims, with_classes, &mut draft);
+            let programs = self.compile(&draft);
+            let inspectors =
+                (0..rayon::current_num_threads()).map(|_| checker.inspector(&programs));
+            self.run_for(&wanted, &mut inspectors.collect_vec(), |layer, inspectors| {
+                checker.close(layer, inspectors.iter_mut())
+            })?;
+            Ok(checker.verdicts()?)
+        })
     }
 }
 
 /// The checking of claims, for a sweep that may do other work with the same program.
 pub struct Checker<'a> {
     sweep: &'a Sweep<'a>,
+    wedge: &'a Wedge,
     trials: Vec<Trial<'a>>,
     outputs: Outputs,
     /// How many animals each rule takes, if the class is checked.
@@ -126,43 +132,52 @@ impl<'a> Checker<'a> {
 
     pub fn new(
         sweep: &'a Sweep,
+        wedge: &'a Wedge,
         claims: &'a [Claim],
         with_classes: bool,
         draft: &mut Draft,
     ) -> Self {
         let (puzzle, circuit) = (sweep.puzzle, &mut draft.circuit);
-        let bind = |circuit: &mut Circuit, input| sweep.bind(circuit, input);
         let mut unknown = Wire::FALSE;
         if !Self::measures(claims).is_empty() {
-            let best = bind(circuit, Input::Number(Measure::Best));
+            let best = sweep.bind(circuit, Input::Number(Measure::Best));
             unknown = !circuit.at_least(best, Input::NEVER);
         }
         let rules = puzzle.rules().iter().filter(|_| with_classes);
-        let mut conditions: Vec<(Option<&Claim>, Vec<Term>)> = Vec::new();
+        // For each trial, its conditions at each image.
+        let mut conditions = vec![Vec::<Term>::new(); claims.len() + usize::from(with_classes)];
         let mut faults = Vec::new();
-        if with_classes {
-            let kept = rules.clone().map(|rule| puzzle.keeps_class(rule, circuit, bind));
-            conditions.push((None, kept.collect()));
-            faults.extend(puzzle.class_numbers(sweep.max, 1).number(circuit, bind).faults);
+        for bind in wedge.symmetries.iter().map(|symmetry| sweep.bind_image(symmetry)) {
+            if with_classes {
+                conditions[0]
+                    .extend(rules.clone().map(|rule| puzzle.keeps_class(rule, circuit, bind)));
+                faults.extend(puzzle.class_numbers(sweep.max, 1).number(circuit, bind).faults);
+            }
+            for (claim, terms) in claims.iter().zip(&mut conditions[usize::from(with_classes)..]) {
+                let excused =
+                    if claim.condition().measures().is_empty() { Wire::FALSE } else { unknown };
+                let holds = claim.condition().build(circuit, bind);
+                terms.push(circuit.either(excused.into(), holds));
+            }
         }
-        for claim in claims {
-            let excused =
-                if claim.condition().measures().is_empty() { Wire::FALSE } else { unknown };
-            let holds = claim.condition().build(circuit, bind);
-            conditions.push((Some(claim), vec![circuit.either(excused.into(), holds)]));
-        }
-        let terms = conditions.iter().flat_map(|(_, terms)| terms);
+        let terms = conditions.iter().flatten();
         let fault = circuit.any(terms.clone().flat_map(|term| term.faults).chain(faults));
         let trouble = circuit.any(terms.map(|term| !term.value).chain([fault]));
-        let failing =
-            |terms: &Vec<Term>| terms.iter().map(|term| draft.output(!term.value)).collect();
+        let failing = |terms: &Vec<Term>| {
+            terms
+                .iter()
+                .filter(|_| wedge.is_whole())
+                .map(|term| draft.output(!term.value))
+                .collect()
+        };
         let outputs = Outputs {
-            failing: conditions.iter().map(|(_, terms)| terms).map(failing).collect(),
+            failing: conditions.iter().map(failing).collect(),
             trouble: draft.output(trouble),
-            fault: draft.output(fault),
+            fault: draft.output(if wedge.is_whole() { fault } else { trouble }),
             unknown: draft.output(unknown),
         };
-        let trials = conditions.into_iter().map(|(claim, _)| Trial {
+        let trials = with_classes.then_some(None).into_iter().chain(claims.iter().map(Some));
+        let trials = trials.map(|claim| Trial {
             claim,
             failures: 0,
             smallest: None,
@@ -170,12 +185,15 @@ impl<'a> Checker<'a> {
             kept_below: 0,
         });
         let taken = rules.map(|rule| rule.animals_taken() as usize).collect();
-        Self { sweep, trials: trials.collect(), outputs, taken, sums: Sums::default() }
+        Self { sweep, wedge, trials: trials.collect(), outputs, taken, sums: Sums::default() }
     }
 
     /// `programs` are those of the draft that the checker was built in.
-    pub fn inspector<'p>(&self, programs: &'p [Program; 2]) -> Inspector<'p> {
-        Inspector::new(programs, self.outputs.clone())
+    pub fn inspector<'p>(&self, programs: &'p [Program; 2]) -> Inspector<'p>
+    where
+        'a: 'p,
+    {
+        Inspector::new(programs, self.outputs.clone(), self.wedge)
     }
 
     /// Gathers the threads' notes on a layer, and leaves them empty.
@@ -183,10 +201,14 @@ impl<'a> Checker<'a> {
         &mut self,
         layer: &Layer,
         inspectors: impl Iterator<Item = &'n mut Inspector<'p>>,
-    ) -> Result<()> {
+    ) -> Result<(), Halt> {
         let mut notes = inspectors.map(|inspector| &mut inspector.notes).collect_vec();
         if let Some(place) = notes.iter().filter_map(|notes| notes.fault).min() {
-            return Err(self.fault_at(layer, place));
+            return Err(if self.wedge.is_whole() {
+                self.fault_at(layer, place).into()
+            } else {
+                Halt::Asymmetric
+            });
         }
         for notes in &mut notes {
             self.sums.forests += std::mem::take(&mut notes.forests);

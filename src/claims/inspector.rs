@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use crate::explore::sweep::{Block, Layer, Reader};
+use crate::explore::sweep::{Block, Layer, Packer, Reader};
 use crate::expr::{Inputs, Machine, Program};
+use crate::space::Wedge;
 
 /// How many counts of failing forests are kept for each claim, to find families among them.
 pub const MOST_KEPT: usize = 80_000;
@@ -13,6 +14,7 @@ pub const MOST_KEPT: usize = 80_000;
 pub struct Outputs {
     /// Some trial fails, or has a fault.
     pub trouble: usize,
+    /// The sweep cannot go on.
     pub fault: usize,
     pub unknown: usize,
     /// Those for each trial. The class has one for each rule.
@@ -36,6 +38,8 @@ pub struct Failures {
 }
 
 pub struct Inspector<'p> {
+    /// Nothing if every forest is to be read.
+    packer: Option<Packer<'p>>,
     /// For layers in narrow lanes and in wide ones, each with its machine once it is needed.
     programs: &'p [Program; 2],
     machines: [Option<Machine<'p>>; 2],
@@ -44,41 +48,53 @@ pub struct Inspector<'p> {
 }
 
 impl<'p> Inspector<'p> {
-    pub(super) fn new(programs: &'p [Program; 2], outputs: Outputs) -> Self {
+    pub(super) fn new(programs: &'p [Program; 2], outputs: Outputs, wedge: &'p Wedge) -> Self {
         let failures = Failures { count: 0, places: Vec::new(), are_kept: true };
         let failures = vec![failures; outputs.failing.len()];
         let notes = Notes { forests: 0, unknown: 0, fault: None, failures };
-        Self { programs, machines: [None, None], outputs, notes }
+        let packer = (!wedge.is_whole()).then(|| Packer::new(wedge));
+        Self { packer, programs, machines: [None, None], outputs, notes }
     }
 
-    /// Reads a stretch, and lets `also` have the program's other outputs for each block.
+    /// Reads a stretch, or with none what is left of the layer. `also` is shown each block, with
+    /// the machine that has just run on it.
     pub fn read_and(
         &mut self,
         layer: &Layer,
-        places: Range<usize>,
-        mut also: impl FnMut(&Machine),
+        places: Option<Range<usize>>,
+        mut also: impl FnMut(&Block, &Machine),
     ) {
         let lanes = usize::from(layer.is_wide());
         let machine =
             self.machines[lanes].get_or_insert_with(|| Machine::new(&self.programs[lanes]));
-        layer.blocks(places, |block| {
+        let visit = &mut |block: &Block| {
             self.notes.take(machine, &self.outputs, block);
-            also(machine);
-        });
+            also(block, machine);
+        };
+        match (&mut self.packer, places) {
+            (Some(packer), Some(places)) => packer.add(layer, places, visit),
+            (Some(packer), None) => packer.finish(layer, visit),
+            (None, Some(places)) => layer.blocks(places, visit),
+            (None, None) => {}
+        }
     }
 }
 
 impl Reader for Inspector<'_> {
     fn read(&mut self, layer: &Layer, places: Range<usize>) {
-        self.read_and(layer, places, |_| ());
+        self.read_and(layer, Some(places), |_, _| ());
+    }
+
+    fn finish(&mut self, layer: &Layer) {
+        self.read_and(layer, None, |_, _| ());
     }
 }
 
 impl Notes {
     fn take(&mut self, machine: &mut Machine, outputs: &Outputs, block: &Block) {
         let overflow = machine.run(block);
-        self.forests += block.len() as u64;
-        self.unknown += machine.count([outputs.unknown]);
+        self.forests += (block.len() * block.images) as u64;
+        self.unknown += machine.count([outputs.unknown]) * block.images as u64;
         if overflow.is_none() && machine.count([outputs.trouble]) == 0 {
             return;
         }

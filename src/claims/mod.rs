@@ -5,6 +5,7 @@ mod evidence;
 mod families;
 mod formula;
 mod inspector;
+mod mirror;
 
 pub(crate) use check::Checker;
 pub use check::{Check, Verdict};
@@ -13,3 +14,4 @@ pub use evidence::{Evidence, Side};
 pub use families::Family;
 pub use formula::{FormulaValue, by_formula};
 pub(crate) use inspector::Inspector;
+pub(crate) use mirror::Halt;

@@ -7,6 +7,7 @@
 use std::ops::Not;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::bounds::Bounds;
 use super::gate::{Arithmetic, Gate, Input, Wire};
@@ -22,6 +23,17 @@ pub struct Circuit {
     gates: Vec<Gate>,
     bounds: Vec<Option<Bounds>>,
     wires: HashMap<Gate, Wire>,
+    /// What the last gate of each chain was made from.
+    folds: HashMap<usize, Fold>,
+}
+
+/// A chain of gates whose result does not depend on the order of its parts. They are sorted, here
+/// and in each copy, so that a claim about all species shares its gates with its mirror images.
+#[derive(Clone, Debug)]
+enum Fold {
+    All(Vec<Wire>),
+    /// Numbers, each after the condition under which it counts.
+    Extreme(Arithmetic, Vec<[Wire; 2]>),
 }
 
 impl Default for Circuit {
@@ -30,6 +42,7 @@ impl Default for Circuit {
             gates: vec![Gate::True],
             bounds: vec![Some(Bounds::new(0, 1))],
             wires: HashMap::default(),
+            folds: HashMap::default(),
         }
     }
 }
@@ -202,7 +215,51 @@ impl Circuit {
     }
 
     pub fn all(&mut self, conditions: impl IntoIterator<Item = Wire>) -> Wire {
-        conditions.into_iter().fold(Wire::TRUE, |all, next| self.and(all, next))
+        let conditions = conditions.into_iter().sorted_unstable().dedup().collect_vec();
+        let first_new = self.gates.len();
+        let all = conditions.iter().fold(Wire::TRUE, |all, &next| self.and(all, next));
+        self.remember(all, first_new, Fold::All(conditions))
+    }
+
+    /// The `min` or the `max` of the numbers whose conditions hold; 0 if none does.
+    pub fn extreme_of(&mut self, operation: Arithmetic, mut parts: Vec<[Wire; 2]>) -> Wire {
+        parts.sort_unstable();
+        parts.dedup();
+        let (mut extreme, mut found) = (self.constant(0), Wire::FALSE);
+        let first_new = self.gates.len();
+        for &[counts, number] in &parts {
+            let better = if found == Wire::FALSE {
+                number
+            } else {
+                self.arithmetic(operation, extreme, number)
+            };
+            let better = self.select(found, better, number);
+            extreme = self.select(counts, better, extreme);
+            found = self.or(found, counts);
+        }
+        self.remember(extreme, first_new, Fold::Extreme(operation, parts))
+    }
+
+    fn remember(&mut self, result: Wire, first_new: usize, fold: Fold) -> Wire {
+        if result.gate() >= first_new && !result.negated {
+            self.folds.insert(result.gate(), fold);
+        }
+        result
+    }
+
+    /// Makes a fold again from the copies of its parts, if all of them have been copied.
+    fn refold(&mut self, fold: &Fold, copy_of: impl Fn(Wire) -> Option<Wire>) -> Option<Wire> {
+        Some(match fold {
+            Fold::All(parts) => {
+                self.all(parts.iter().map(|&part| copy_of(part)).collect::<Option<Vec<_>>>()?)
+            }
+            Fold::Extreme(operation, parts) => {
+                let parts = parts
+                    .iter()
+                    .map(|&[counts, number]| Some([copy_of(counts)?, copy_of(number)?]));
+                self.extreme_of(*operation, parts.collect::<Option<_>>()?)
+            }
+        })
     }
 
     pub fn any(&mut self, conditions: impl IntoIterator<Item = Wire>) -> Wire {
@@ -245,14 +302,44 @@ impl Circuit {
         })
     }
 
+    /// The remainders of linear sums by constants, if `outputs` depend on the inputs only by them.
+    pub fn remainders_behind(&self, outputs: &[Wire]) -> Option<Vec<Wire>> {
+        let (mut linear, mut remainders) = (HashSet::default(), Vec::new());
+        for gate in self.needed_for(outputs) {
+            let is_linear = |wire: Wire| linear.contains(&wire.gate());
+            let is_constant = |wire| self.value_of(wire).is_some();
+            match self.gates[gate] {
+                Gate::Input(_) => {}
+                other if !other.operands().any(is_linear) => continue,
+                Gate::Arithmetic(Arithmetic::Rem, _, by) if self.value_of(by)? != 0 => {
+                    remainders.push(Wire { gate: gate as u32, negated: false });
+                    continue;
+                }
+                Gate::Arithmetic(Arithmetic::Mul, a, b) if is_constant(a) || is_constant(b) => {}
+                Gate::Arithmetic(Arithmetic::Add | Arithmetic::Sub, a, b)
+                    if [a, b].into_iter().all(|wire| is_linear(wire) || is_constant(wire)) => {}
+                _ => return None,
+            }
+            linear.insert(gate);
+        }
+        outputs.iter().all(|wire| !linear.contains(&wire.gate())).then_some(remainders)
+    }
+
     /// Copies what `outputs` need from `source`, with each input replaced as `bind` says.
     pub fn import(&mut self, source: &Self, outputs: &[Wire], mut bind: impl Bind) -> Vec<Wire> {
-        let mut copies: HashMap<usize, Wire> = HashMap::default();
+        let mut copies = HashMap::from_iter([(Wire::TRUE.gate(), Wire::TRUE)]);
         let copy_of = |copies: &HashMap<usize, Wire>, wire: Wire| {
-            copies[&wire.gate()].negated_if(wire.negated)
+            Some(copies.get(&wire.gate())?.negated_if(wire.negated))
         };
         for gate in source.needed_for(outputs) {
-            let at = |wire| copy_of(&copies, wire);
+            let fold = source.folds.get(&gate);
+            if let Some(copy) =
+                fold.and_then(|fold| self.refold(fold, |wire| copy_of(&copies, wire)))
+            {
+                copies.insert(gate, copy);
+                continue;
+            }
+            let at = |wire| copy_of(&copies, wire).expect("a gate comes after its operands");
             let copy = match source.gates[gate] {
                 Gate::True => Wire::TRUE,
                 Gate::Constant(value) => self.constant(value),
@@ -266,7 +353,7 @@ impl Circuit {
             };
             copies.insert(gate, copy);
         }
-        outputs.iter().map(|&wire| copy_of(&copies, wire)).collect()
+        outputs.iter().filter_map(|&wire| copy_of(&copies, wire)).collect()
     }
 
     /// Runs every gate on one forest. `values` is scratch space that the result reads from.

@@ -204,14 +204,20 @@ impl Scope {
         self.spend(passes as usize * species, place)?;
         let circuit = &mut self.circuit;
         let mut counts = (0..species).map(|s| circuit.input(Input::Count(s), None)).collect_vec();
-        for pass in 0..passes as usize {
+        let last_pass = passes as usize - 1;
+        for pass in 0..last_pass {
             for other in pass + 1..species {
                 let (a, b) = (counts[pass], counts[other]);
                 counts[pass] = circuit.arithmetic(first, a, b);
                 counts[other] = circuit.arithmetic(last, a, b);
             }
         }
-        Ok(counts[passes as usize - 1].into())
+        Ok(circuit
+            .extreme_of(
+                first,
+                counts[last_pass..].iter().map(|&count| [Wire::TRUE, count]).collect(),
+            )
+            .into())
     }
 
     fn comprehension(&mut self, comprehension: &Comprehension) -> Parsed<Term> {

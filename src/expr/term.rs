@@ -140,8 +140,7 @@ impl Circuit {
 
     /// The `min` or the `max` of some elements.
     pub fn extreme(&mut self, operation: Arithmetic, elements: Vec<Element>) -> Term {
-        let mut result = Term::from(self.constant(0));
-        let mut found = Wire::FALSE;
+        let (mut result, mut parts) = (Term::from(Wire::FALSE), Vec::new());
         for Element { filter, term } in elements.into_iter().unique() {
             let term = self.as_number(term);
             let own_faults = self.faults_of(filter.faults, filter.value, term.faults);
@@ -153,15 +152,10 @@ impl Circuit {
                 result.never = self.or(result.never, endless);
                 filter.value
             };
-            result.value = if found == Wire::FALSE {
-                term.value
-            } else {
-                let better = self.arithmetic(operation, result.value, term.value);
-                let better = self.select(found, better, term.value);
-                self.select(counts, better, result.value)
-            };
-            found = self.or(found, counts);
+            parts.push([counts, term.value]);
         }
+        let found = self.any(parts.iter().map(|&[counts, _]| counts));
+        result.value = self.extreme_of(operation, parts);
         if operation == Arithmetic::Min {
             result.never = !found;
         } else {
@@ -179,9 +173,13 @@ impl Circuit {
     }
 
     pub fn exists(&mut self, elements: impl IntoIterator<Item = Element>) -> Term {
-        elements.into_iter().unique().fold(Wire::FALSE.into(), |any, Element { filter, term }| {
-            let term = self.both(filter, term);
-            self.either(any, term)
-        })
+        let terms = elements.into_iter().unique().map(|each| self.both(each.filter, each.term));
+        let terms = terms.collect_vec();
+        let value = self.any(terms.iter().map(|term| term.value));
+        if terms.iter().all(|term| *term == term.value.into()) {
+            return value.into();
+        }
+        // A fault counts only up to the first element that holds, so the order matters.
+        terms.into_iter().fold(Wire::FALSE.into(), |any, term| self.either(any, term))
     }
 }

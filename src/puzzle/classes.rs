@@ -51,7 +51,8 @@ impl Declared {
             let message = "a class depends on the counts alone, and not on a measure";
             return Err(Mistake::new(syntax.span.clone(), message));
         }
-        let earlier = circuit.exists(classes.iter().map(|&(_, member)| member.into()));
+        let members = classes.iter().map(|&(_, member)| member);
+        let earlier = members.fold(Wire::FALSE.into(), |any, member| circuit.either(any, member));
         let member = circuit.both(earlier.negated(), condition);
         classes.push((label.text.to_owned(), member));
         scope.define(label, member)

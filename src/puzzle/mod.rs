@@ -10,6 +10,7 @@ mod rules_file;
 mod smith;
 mod stable;
 mod statement;
+mod symmetry;
 
 use std::path::Path;
 use std::sync::OnceLock;
@@ -21,6 +22,7 @@ pub(crate) use classes::{ClassNumbers, Declared};
 pub use invariants::Invariant;
 pub use rule::Rule;
 pub use stable::{StableFamilies, StableFamily};
+pub(crate) use symmetry::Symmetry;
 
 use crate::error::{Error, Result, unknown};
 use crate::expr::tokens::{self, Parsed, Tokens};

@@ -57,7 +57,7 @@ impl Ledger {
     }
 
     /// Hands `visit` classes and values with numbers of forests, which add up to all that came.
-    pub fn close(self, mut visit: impl FnMut(usize, u64, u64)) {
+    pub fn close(self, mut visit: impl FnMut(usize, usize, u64)) {
         for (step, mut page) in self.pages.into_iter().enumerate() {
             for (class, counts) in page.chunks_mut(self.room.max(1)).enumerate() {
                 for value in 0..counts.len() {
@@ -65,7 +65,7 @@ impl Ledger {
                         counts[value] += counts[value - step];
                     }
                     if counts[value] > 0 {
-                        visit(class, value as u64, counts[value] as u64);
+                        visit(class, value, counts[value] as u64);
                     }
                 }
             }

@@ -6,6 +6,7 @@ mod encode;
 mod export;
 mod folder;
 mod histogram;
+mod keys;
 mod ledger;
 mod list;
 pub(crate) mod page;

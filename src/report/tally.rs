@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::histogram::Histogram;
+use super::keys::Keys;
 use super::ledger::Ledger;
 use super::progressions::{Progression, Splitter};
 use crate::expr::{ColumnReader, Input};
@@ -79,6 +80,19 @@ impl Statistics {
         self.best.absorb(other.best);
     }
 
+    /// With every forest counted `times / over` times.
+    fn scaled(self, times: usize, over: usize) -> Self {
+        if times == over {
+            return self;
+        }
+        let [stable, settles, never, unknown] =
+            [self.stable, self.settles, self.never, self.unknown]
+                .map(|count| count * times as u64 / over as u64);
+        let [steps, best] = [self.steps, self.best]
+            .map(|own| Spread { sum: own.sum * times as u128 / over as u128, ..own });
+        Self { stable, settles, never, unknown, steps, best }
+    }
+
     pub fn cells(&self) -> impl Iterator<Item = String> {
         let counts = [self.forests(), self.stable, self.settles, self.never, self.unknown];
         let spread = |Spread { min, max, sum }| match self.settles {
@@ -148,10 +162,10 @@ impl ColumnReader<3> for Counter {
 }
 
 impl Counter {
-    pub fn new(classes: u64, equal_drop: Option<u64>) -> Self {
-        let all = [0; 2].map(|_| Ledger::new(classes as usize));
-        let loose = [0; 2].map(|_| Histogram::new(classes as usize));
-        let classes = vec![Statistics::default(); classes as usize];
+    pub fn new(classes: usize, equal_drop: Option<u64>) -> Self {
+        let all = [0; 2].map(|_| Ledger::new(classes));
+        let loose = [0; 2].map(|_| Histogram::new(classes));
+        let classes = vec![Statistics::default(); classes];
         let books = Books { equal_drop, population: 0, all, classes, present: Vec::new() };
         Self { splitter: Splitter::default(), loose, books }
     }
@@ -207,7 +221,7 @@ impl Books {
 pub type Distribution = BTreeMap<(usize, u64), u64>;
 
 /// All threads' counts. Classes are given by their numbers.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Tally {
     /// Each population and class that has forests, in order.
     pub layers: Vec<(u64, usize, Statistics)>,
@@ -216,30 +230,53 @@ pub struct Tally {
     pub steps: Distribution,
 }
 
+/// Each counter comes with how many forests one of its own stands for. Every image of a forest is
+/// counted that often, which is the number of images too often.
 impl Tally {
     pub fn gather_layer<'c>(
         &mut self,
         population: u64,
-        counters: impl Iterator<Item = &'c mut Counter>,
+        keys: &Keys,
+        counters: impl Iterator<Item = (&'c usize, &'c mut Counter)>,
     ) {
         let mut layer = BTreeMap::<usize, Statistics>::new();
-        for Books { classes, present, .. } in counters.map(|counter| &mut counter.books) {
-            for class in present.drain(..) {
-                let statistics = std::mem::take(&mut classes[class]);
-                layer.entry(class).or_default().absorb(&statistics);
-                self.classes.entry(class).or_default().absorb(&statistics);
+        for (&forests, Counter { books, .. }) in counters {
+            for key in books.present.drain(..) {
+                let statistics = std::mem::take(&mut books.classes[key]).scaled(forests, 1);
+                for &class in keys.classes(key) {
+                    layer.entry(class).or_default().absorb(&statistics);
+                }
             }
         }
-        self.layers
-            .extend(layer.into_iter().map(|(class, statistics)| (population, class, statistics)));
+        for (class, statistics) in layer {
+            let statistics = statistics.scaled(1, keys.images_each);
+            self.classes.entry(class).or_default().absorb(&statistics);
+            self.layers.push((population, class, statistics));
+        }
     }
 
-    pub fn gather_rest(&mut self, counter: Counter) {
-        for (whole, part) in [&mut self.best, &mut self.steps].into_iter().zip(counter.books.all) {
-            part.close(|class, value, forests| {
-                *whole.entry((class, value)).or_default() += forests
-            });
+    pub fn gather_rest(&mut self, keys: &Keys, counters: impl Iterator<Item = (usize, Counter)>) {
+        let classes = self.classes.keys().next_back().map_or(0, |last| last + 1);
+        let mut sums = [0; 2].map(|_| vec![Vec::<u64>::new(); classes]);
+        for (forests, counter) in counters {
+            for (sums, ledger) in sums.iter_mut().zip(counter.books.all) {
+                ledger.close(|key, value, count| {
+                    for &class in keys.classes(key) {
+                        let sums = &mut sums[class];
+                        sums.resize(sums.len().max(value + 1), 0);
+                        sums[value] += count * forests as u64;
+                    }
+                });
+            }
         }
+        [self.best, self.steps] = sums.map(|sums| {
+            let cells = sums.into_iter().enumerate().flat_map(|(class, sums)| {
+                (0..)
+                    .zip(sums)
+                    .map(move |(value, sum)| ((class, value), sum / keys.images_each as u64))
+            });
+            cells.filter(|&(_, forests)| forests > 0).collect()
+        });
     }
 
     pub fn overall(&self) -> Statistics {

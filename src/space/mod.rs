@@ -5,11 +5,13 @@
 
 mod numbering;
 mod segments;
+mod wedge;
 
 use std::ops::Range;
 
 pub use numbering::{Link, Numbering, Row, Sheet, Shift};
 pub use segments::Segments;
+pub use wedge::Wedge;
 
 /// How many forests of so many species have one population. It is exact below 2^53.
 pub fn layer_size(species: usize, population: u64) -> f64 {
@@ -25,6 +27,16 @@ pub fn forests_up_to(species: usize, max: u64) -> f64 {
 /// The largest bound, up to `most`, that has no more than so many forests; or else 0.
 pub fn bound_for(species: usize, forests: f64, most: u64) -> u64 {
     crate::settings::largest(most, |max| forests_up_to(species, max) <= forests)
+}
+
+/// How each count changes from one position of a row to the next.
+pub fn row_direction(species: usize) -> Vec<i64> {
+    let step = |from_end| match from_end {
+        1 => -1,
+        2 => 1,
+        _ => 0,
+    };
+    (1..=species).rev().map(step).collect()
 }
 
 /// Calls `visit` on each stretch of `whole` that none of `covers` covers.

@@ -150,16 +150,6 @@ impl Numbering {
         }
     }
 
-    /// How each count changes from one position of a row to the next.
-    pub fn row_direction(&self) -> Vec<i64> {
-        let step = |from_end| match from_end {
-            1 => -1,
-            2 => 1,
-            _ => 0,
-        };
-        (1..=self.species).rev().map(step).collect()
-    }
-
     pub fn shift(&self, rule: &Rule) -> Shift {
         let mut sums = vec![0; self.species];
         for &(species, change) in rule.changes() {

@@ -12,7 +12,7 @@ use crate::forest::Forest;
 use crate::lanes::{Divisor, Lane};
 use crate::measures::{Fate, Measure};
 use crate::puzzle::Trend;
-use crate::space::{Numbering, Segments};
+use crate::space::{Numbering, Segments, row_direction};
 
 /// The forests of one population, with the measures that were wanted.
 pub struct Layer<'a> {
@@ -29,8 +29,8 @@ pub struct Layer<'a> {
 pub trait Reader: Send {
     fn read(&mut self, layer: &Layer, places: Range<usize>);
 
-    /// It has had its last stretch of this layer.
-    fn finish(&mut self, _population: usize) {}
+    /// It has had its last stretch of this layer, and is shown none of it.
+    fn finish(&mut self, _layer: &Layer) {}
 }
 
 impl Reader for () {
@@ -63,27 +63,29 @@ impl Layer<'_> {
 
     /// Calls `visit` on each block of `places`, in order.
     pub fn blocks(&self, places: Range<usize>, mut visit: impl FnMut(&Block)) {
-        let counts = Segments::new(self.numbering.row_direction());
-        let mut block = Block { layer: self, start: places.start, counts };
-        let mut walk = self.numbering.walk(self.population, places);
+        let mut counts = Segments::new(row_direction(self.numbering.species()));
+        let (mut start, mut walk) = (places.start, self.numbering.walk(self.population, places));
+        let mut send = |counts: &mut Segments| {
+            visit(&Block { layer: self, start, counts, images: 1 });
+            start += counts.len();
+            counts.clear();
+        };
         while let Some((sheet, rows)) = walk.next_sheet() {
             for mut row in rows {
                 while !row.positions.is_empty() {
-                    let len = row.positions.len().min(BLOCK - block.len());
-                    block.counts.push(len, |species| {
+                    let len = row.positions.len().min(BLOCK - counts.len());
+                    counts.push(len, |species| {
                         self.numbering.count(sheet, &row, row.positions.start, species) as i64
                     });
                     row.positions.start += len;
-                    if block.len() == BLOCK {
-                        visit(&block);
-                        block.start += BLOCK;
-                        block.counts.clear();
+                    if counts.len() == BLOCK {
+                        send(&mut counts);
                     }
                 }
             }
         }
-        if block.len() > 0 {
-            visit(&block);
+        if counts.len() > 0 {
+            send(&mut counts);
         }
     }
 
@@ -151,12 +153,14 @@ impl Layer<'_> {
     }
 }
 
-/// As many neighbouring forests of a layer as a program takes at once.
+/// As many forests of a layer as a program takes at once.
 pub struct Block<'a> {
-    layer: &'a Layer<'a>,
-    /// The place of the first in the layer.
+    pub(super) layer: &'a Layer<'a>,
+    /// The place of the first in the layer, unless they were packed.
     pub start: usize,
-    counts: Segments,
+    pub(super) counts: &'a Segments,
+    /// How many forests each stands for.
+    pub images: usize,
 }
 
 impl Inputs for Block<'_> {

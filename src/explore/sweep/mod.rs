@@ -10,6 +10,7 @@ mod fates;
 mod flood;
 mod inside;
 mod layer;
+mod pack;
 mod plan;
 mod pull;
 mod reference;
@@ -19,12 +20,13 @@ mod tile;
 use std::collections::BTreeSet;
 
 pub(crate) use layer::{Block, Layer, Reader};
+pub(crate) use pack::Packer;
 
 use crate::error::{Error, Result};
-use crate::expr::{Arithmetic, Bounds, Circuit, Draft, Input, Program, Wire};
+use crate::expr::{Arithmetic, Bind, Bounds, Circuit, Draft, Input, Program, Wire};
 use crate::forest::Forest;
 use crate::measures::{Fate, Measure};
-use crate::puzzle::{Puzzle, Rule, Trend};
+use crate::puzzle::{Puzzle, Rule, Symmetry, Trend};
 use crate::settings::Settings;
 use crate::space::{self, Numbering};
 use crate::text::with_commas;
@@ -154,6 +156,11 @@ impl<'p> Sweep<'p> {
         circuit.input(input, Some(bounds))
     }
 
+    /// As [`Self::bind`], for a mirror image of each forest.
+    pub(crate) fn bind_image(&self, symmetry: &Symmetry) -> impl Bind + Copy {
+        |circuit: &mut Circuit, input| self.bind(circuit, symmetry.source_of(input))
+    }
+
     /// A circuit on [`Self::bind`]'s inputs, compiled for layers in narrow lanes and in wide ones.
     pub(crate) fn compile(&self, draft: &Draft) -> [Program; 2] {
         let short = |input, bounds: Bounds| match input {
@@ -233,12 +240,12 @@ impl<'p> Sweep<'p> {
     }
 
     /// As [`Self::run`], where `readers`, one for each thread, have read a layer before its visit.
-    pub(crate) fn run_for<R: Reader>(
+    pub(crate) fn run_for<R: Reader, E: From<Error>>(
         &self,
         wanted: &BTreeSet<Measure>,
         readers: &mut [R],
-        mut visit: impl FnMut(&Layer, &mut [R]) -> Result<()>,
-    ) -> Result<Totals> {
+        mut visit: impl FnMut(&Layer, &mut [R]) -> Result<(), E>,
+    ) -> Result<Totals, E> {
         self.admit(wanted)?;
         self.settings.progress.start(Some(self.forests() as u64));
         let (plan, audience) =

@@ -11,7 +11,7 @@ use super::layer::{Layer, Reader};
 use super::pull::{self, Chunk};
 use super::tile::Pass;
 use super::{Sweep, Totals, flood, relax};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::expr::BLOCK;
 use crate::measures::Measure;
 use crate::puzzle::Trend;
@@ -28,9 +28,9 @@ pub struct Plan<'s> {
 }
 
 /// Those that a sweep is for: a reader for each thread, and a visitor of each finished layer.
-pub struct Audience<'a, R> {
+pub struct Audience<'a, R, E> {
     pub readers: &'a mut [R],
-    pub visit: &'a mut dyn FnMut(&Layer, &mut [R]) -> Result<()>,
+    pub visit: &'a mut dyn FnMut(&Layer, &mut [R]) -> Result<(), E>,
 }
 
 /// How far a sweep has come.
@@ -55,7 +55,10 @@ impl<'s> Plan<'s> {
     }
 
     /// Runs in 16-bit lanes for as long as those hold every measure.
-    pub fn run<R: Reader>(&self, audience: &mut Audience<R>) -> Result<Totals> {
+    pub fn run<R: Reader, E: From<Error>>(
+        &self,
+        audience: &mut Audience<R, E>,
+    ) -> Result<Totals, E> {
         let mut narrow =
             Done::<i16> { layers: 0, totals: Totals::default(), below: VecDeque::new() };
         if self.sweep.starts_narrow() && self.go_on(&mut narrow, audience)? {
@@ -68,11 +71,11 @@ impl<'s> Plan<'s> {
     }
 
     /// Says whether it came to the end, and did not stop at a band that needs wider lanes.
-    fn go_on<T: Stored, R: Reader>(
+    fn go_on<T: Stored, R: Reader, E: From<Error>>(
         &self,
         done: &mut Done<T>,
-        audience: &mut Audience<R>,
-    ) -> Result<bool> {
+        audience: &mut Audience<R, E>,
+    ) -> Result<bool, E> {
         let (sweep, end, planes) = (self.sweep, self.sweep.max as usize + 1, self.layout.planes);
         let span = if self.trend == Trend::MayRise && planes > 0 { end } else { 1 };
         let capacity = self.size(end - span..end);
@@ -112,12 +115,17 @@ impl<'s> Plan<'s> {
         readers: &mut [R],
     ) -> Totals {
         let population = band.populations.start;
-        self.share(population, pull::chunks(self, band), readers, |mut chunk: Chunk<T>, reader| {
-            let totals = chunk.fill(below);
-            let planes = chunk.planes.iter().map(|plane| &**plane).collect();
-            reader.read(&self.layer(population, chunk.places.start, planes), chunk.places);
-            totals
-        })
+        self.share::<T, _, R>(
+            population,
+            pull::chunks(self, band),
+            readers,
+            |mut chunk: Chunk<T>, reader| {
+                let totals = chunk.fill(below);
+                let planes = chunk.planes.iter().map(|plane| &**plane).collect();
+                reader.read(&self.layer(population, chunk.places.start, planes), chunk.places);
+                totals
+            },
+        )
     }
 
     /// Nothing if some play is too long for these lanes.
@@ -136,17 +144,17 @@ impl<'s> Plan<'s> {
         Ok((T::IS_WIDE || most_steps() <= self.sweep.short_play()).then_some(totals))
     }
 
-    pub fn hand_over<T: Stored, R: Reader>(
+    pub fn hand_over<T: Stored, R: Reader, E: From<Error>>(
         &self,
         band: &Band<T>,
         is_unread: bool,
-        audience: &mut Audience<R>,
-    ) -> Result<()> {
+        audience: &mut Audience<R, E>,
+    ) -> Result<(), E> {
         self.layers(band.populations.clone()).try_for_each(|(population, places)| {
             let planes = band.planes().map(|plane| &plane[places.clone()]).collect();
             let layer = self.layer(population, 0, planes);
             if is_unread {
-                self.share(
+                self.share::<T, _, R>(
                     population,
                     self.stretches(population),
                     audience.readers,
@@ -157,12 +165,12 @@ impl<'s> Plan<'s> {
                 );
             }
             (audience.visit)(&layer, audience.readers)?;
-            self.sweep.settings.progress.advance(layer.len as u64)
+            Ok(self.sweep.settings.progress.advance(layer.len as u64)?)
         })
     }
 
     /// Shares the stretches of a layer out among the readers. Each gets its own in ascending order.
-    fn share<S: Send, R: Reader>(
+    fn share<T: Stored, S: Send, R: Reader>(
         &self,
         population: usize,
         stretches: impl Iterator<Item = S> + Send,
@@ -173,7 +181,7 @@ impl<'s> Plan<'s> {
         let next = || stretches.lock().unwrap_or_else(PoisonError::into_inner).next();
         let take_part = |reader: &mut R| {
             let totals = std::iter::from_fn(next).map(|stretch| work(stretch, reader)).sum();
-            reader.finish(population);
+            reader.finish(&self.layer::<T>(population, 0, Vec::new()));
             totals
         };
         match self.stretches(population).len().min(readers.len()) {

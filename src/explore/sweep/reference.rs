@@ -2,11 +2,14 @@
 
 use super::band::{BEST, Band, SET_BITS};
 use super::{Audience, Plan, Reader, Totals};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::explore::Graph;
 use crate::measures::Fate;
 
-pub fn run<R: Reader>(plan: &Plan, audience: &mut Audience<R>) -> Result<Totals> {
+pub fn run<R: Reader, E: From<Error>>(
+    plan: &Plan,
+    audience: &mut Audience<R, E>,
+) -> Result<Totals, E> {
     let Plan { sweep, layout, .. } = plan;
     let graph = Graph::up_to(sweep.puzzle, sweep.max, &sweep.settings)?;
     let fates = graph.fates();
