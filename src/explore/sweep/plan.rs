@@ -184,7 +184,7 @@ impl<'s> Plan<'s> {
             reader.finish(&self.layer::<T>(population, 0, Vec::new()));
             totals
         };
-        match self.stretches(population).len().min(readers.len()) {
+        match self.numbering.layer_size(population).div_ceil(8 * BLOCK).min(readers.len()) {
             1 => take_part(&mut readers[0]),
             needed => readers[..needed].par_iter_mut().map(take_part).sum(),
         }
@@ -207,14 +207,16 @@ impl<'s> Plan<'s> {
     }
 
     /// A layer's places, in stretches that are each worth a thread's while and fit in its cache.
-    pub fn stretches(
-        &self,
-        population: usize,
-    ) -> impl ExactSizeIterator<Item = Range<usize>> + use<> {
-        let size = self.numbering.layer_size(population);
-        let blocks = size / (8 * rayon::current_num_threads() * BLOCK);
-        let len = blocks.clamp(4, 16) * BLOCK;
-        (0..size).step_by(len).map(move |start| start..size.min(start + len))
+    /// They shrink towards the end, so that threads finish together.
+    pub fn stretches(&self, population: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        let (size, mut end) = (self.numbering.layer_size(population), 0);
+        let shares = 4 * rayon::current_num_threads();
+        std::iter::from_fn(move || {
+            let len = ((size - end) / shares / BLOCK).clamp(2, 24) * BLOCK;
+            let start = end;
+            end = size.min(end + len);
+            (start < size).then_some(start..end)
+        })
     }
 
     /// Each population of a band, with the places that its layer has there.
