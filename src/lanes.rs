@@ -39,9 +39,9 @@ pub fn store<T: Lane, S: Simd>(vector: Vector<T, S>, out: &mut [T]) {
 
 /// Asks for the memory at a place of `values`, which need not be within them, ahead of its use.
 #[inline(always)]
-pub fn prefetch<T, S: Simd>(simd: S, values: &[T], place: usize) {
+pub fn prefetch<T>(values: &[T], place: usize) {
     #[cfg(target_arch = "x86_64")]
-    if let Some(sse2) = simd.level().as_sse2() {
+    if let Some(sse2) = Level::baseline().as_sse2() {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         fearless_simd::kernel!(
             #[inline(always)]
@@ -52,7 +52,7 @@ pub fn prefetch<T, S: Simd>(simd: S, values: &[T], place: usize) {
         hint(sse2, values.as_ptr().wrapping_add(place).cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = (simd, values, place);
+    let _ = (values, place);
 }
 
 #[inline(always)]

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{Signed, Zero};
@@ -95,5 +96,24 @@ impl Lattice {
             }
             from = column + 1;
         }
+    }
+}
+
+pub fn dot(a: &[i64], b: &[i64]) -> i64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// Takes multiples of each vector of a basis off the others while that shortens them. `tell` hears
+/// of each step: the place of the vector that changed, that of the other, and the multiple.
+pub fn shorten(basis: &mut [Vec<i64>], mut tell: impl FnMut(usize, usize, i64)) {
+    let pairs = (0..basis.len()).permutations(2).collect_vec();
+    while let Some((long, short, times)) = pairs.iter().find_map(|pair| {
+        let (long, short) = (&basis[pair[0]], &basis[pair[1]]);
+        let (overlap, length) = (dot(long, short), dot(short, short));
+        let times = (2 * overlap + length).div_euclid(2 * length);
+        (2 * overlap.abs() > length).then_some((pair[0], pair[1], times))
+    }) {
+        basis[long] = basis[long].iter().zip(&basis[short]).map(|(a, b)| a - times * b).collect();
+        tell(long, short, times);
     }
 }

@@ -95,7 +95,11 @@ impl Rule {
 
     /// The forest after one move, if the rule applies.
     pub fn apply(&self, forest: &Forest) -> Option<Forest> {
-        self.applies(forest).then(|| self.repeat(forest, 1))
+        self.applies(forest).then(|| {
+            let mut after = forest.clone();
+            self.repeat(&mut after, 1);
+            after
+        })
     }
 
     /// How many moves of this rule can be made in a row.
@@ -109,13 +113,11 @@ impl Rule {
         limits.min().map_or(u64::MAX, |more| more + 1)
     }
 
-    /// The forest after `times` moves, or before them if that is negative. They must be possible.
-    pub(crate) fn repeat(&self, forest: &Forest, times: i64) -> Forest {
-        let mut forest = forest.clone();
+    /// Makes so many moves, or takes them back if that is negative. They must be possible.
+    pub(crate) fn repeat(&self, forest: &mut Forest, times: i64) {
         for &(species, change) in &self.changes {
             forest.0[species] = forest[species].wrapping_add_signed(change * times);
         }
-        forest
     }
 
     /// [`Self::applies`] in gates. `bind` supplies the counts.

@@ -58,3 +58,13 @@ pub fn gaps(whole: Range<usize>, covers: &[Range<usize>], mut visit: impl FnMut(
         }
     }
 }
+
+/// The shortest stretch that has both of two.
+#[inline(always)]
+pub fn hull(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
+    match (a.is_empty(), b.is_empty()) {
+        (true, _) => b.clone(),
+        (_, true) => a.clone(),
+        _ => a.start.min(b.start)..a.end.max(b.end),
+    }
+}

@@ -35,22 +35,23 @@ pub struct Counts {
     pub strategies: BigUint,
 }
 
-pub fn count(network: &Network) -> Result<Counts> {
+/// Nothing if the numbers outgrow the memory limit.
+pub fn count(network: &Network) -> Result<Option<Counts>> {
     let (plays, strategies) = rayon::join(|| plays(network), || strategies(network));
-    Ok(Counts { plays: plays?, strategies: strategies? })
+    Ok(plays?.zip(strategies?).map(|(plays, strategies)| Counts { plays, strategies }))
 }
 
-fn plays(network: &Network) -> Result<Count> {
+fn plays(network: &Network) -> Result<Option<Count>> {
     let order = network.order();
     let forests = order.forests.iter().map(|&forest| forest as usize);
     let loops = |forest| network.targets(forest).any(|to| to == forest);
     if !order.tangles.is_empty() || forests.clone().any(loops) {
-        return Ok(Count::Infinite);
+        return Ok(Some(Count::Infinite));
     }
-    ways(network, forests, |_, to| order.settles[to], |_| true).map(Count::Finite)
+    Ok(ways(network, forests, |_, to| order.settles[to], |_| true)?.map(Count::Finite))
 }
 
-fn strategies(network: &Network) -> Result<BigUint> {
+fn strategies(network: &Network) -> Result<Option<BigUint>> {
     let mut depths = vec![0_u32; network.len()];
     let mut findings = Findings::default();
     for from in 0..network.len() {
@@ -63,7 +64,7 @@ fn strategies(network: &Network) -> Result<BigUint> {
             findings.reach(network.forest(from), depths[from].into());
         }
     }
-    let Some(found) = findings.fate.measures() else { return Ok(BigUint::ZERO) };
+    let Some(found) = findings.fate.measures() else { return Ok(Some(BigUint::ZERO)) };
     let within_reach =
         (0..network.len()).take_while(|&forest| u64::from(depths[forest]) <= found.steps);
     let is_best = |end| network.forest(end).population() == found.best;
@@ -76,19 +77,37 @@ fn ways(
     order: impl Iterator<Item = usize>,
     counts: impl Fn(usize, usize) -> bool,
     ends: impl Fn(usize) -> bool,
-) -> Result<BigUint> {
-    let mut ways = vec![BigUint::ZERO; network.len()];
-    ways[0] = 1_u8.into();
+) -> Result<Option<BigUint>> {
+    let settings = &network.search.settings;
+    let room = settings.memory_limit().saturating_sub(network.bytes()) / 2;
+    // Only forests that have been reached and not yet left have a number. Slot 0 stands for none.
+    let (mut slots, mut free) = (vec![0_u32; network.len()], Vec::new());
+    let mut numbers = vec![BigUint::ZERO, 1_u8.into()];
+    slots[0] = 1;
     let mut total = BigUint::ZERO;
     for from in order {
-        network.search.settings.progress.check()?;
-        let here = std::mem::take(&mut ways[from]);
+        settings.progress.check()?;
+        let slot = slots[from];
+        let here = std::mem::take(&mut numbers[slot as usize]);
+        if numbers.len() as u64 * (here.bits() / 8) > room {
+            return Ok(None);
+        }
         for to in network.targets(from).filter(|&to| counts(from, to)) {
-            ways[to] += &here;
+            if slots[to] > 0 {
+                numbers[slots[to] as usize] += &here;
+            } else if let Some(slot) = free.pop() {
+                numbers[slot as usize].clone_from(&here);
+                slots[to] = slot;
+            } else {
+                slots[to] = numbers.len() as u32;
+                numbers.push(here.clone());
+            }
         }
         if network.is_stable(from) && ends(from) {
-            total += here;
+            total += &here;
         }
+        numbers[slot as usize] = here;
+        free.extend((slot > 0).then_some(slot));
     }
-    Ok(total)
+    Ok(Some(total))
 }

@@ -81,22 +81,13 @@ impl Frame {
         Some(frame)
     }
 
-    /// Takes multiples of each axis off the others while that helps, and puts the shortest first.
+    /// Makes the axes short, and puts the shortest first.
     fn shorten_axes(&mut self) {
-        let dot = |a: &[i64], b: &[i64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<i64>();
-        let pairs = || (0..self.axes.len()).permutations(2);
-        let pairs = pairs().collect_vec();
-        while let Some((long, short, times)) = pairs.iter().find_map(|pair| {
-            let (long, short) = (&self.axes[pair[0]], &self.axes[pair[1]]);
-            let (overlap, length) = (dot(long, short), dot(short, short));
-            let times = (2 * overlap + length).div_euclid(2 * length);
-            (2 * overlap.abs() > length).then_some((pair[0], pair[1], times))
-        }) {
-            let shorter = self.axes[long].iter().zip(&self.axes[short]).map(|(a, b)| a - times * b);
-            self.axes[long] = shorter.collect();
+        lattice::shorten(&mut self.axes, |long, short, times| {
             self.moves.iter_mut().for_each(|each| each[short] += times * each[long]);
-        }
-        let shortest = self.axes.iter().position_min_by_key(|axis| dot(axis, axis)).unwrap_or(0);
+        });
+        let shortest =
+            self.axes.iter().position_min_by_key(|axis| lattice::dot(axis, axis)).unwrap_or(0);
         self.axes.swap(0, shortest);
         self.moves.iter_mut().for_each(|each| each.swap(0, shortest));
     }

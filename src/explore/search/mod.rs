@@ -2,13 +2,16 @@
 //!
 //! Where all ways to a forest have the same length, each level of the BFS is kept as runs of
 //! neighbouring forests ([`runs`]), and the work goes with the surface of what is reached and not
-//! with its volume. Any other puzzle gets a queue of packed forests ([`queue`]).
+//! with its volume. Other puzzles of a few species keep a depth for each forest, and lower whole
+//! [`lines`] of them at a time. What is left gets a [`queue`] of packed forests.
 
 mod absorb;
+mod axis;
 mod count;
 mod frame;
 mod goal;
 mod grid;
+mod lines;
 mod network;
 mod odds;
 mod packing;
@@ -169,7 +172,7 @@ impl<'p> Search<'p> {
     /// # Errors
     /// The search is sure not to fit in memory, or was cancelled.
     pub fn count(&self) -> Result<Option<Counts>> {
-        Network::new(self)?.map(|network| count::count(&network)).transpose()
+        Network::new(self)?.map_or(Ok(None), |network| count::count(&network))
     }
 
     /// The chance of each outcome in random play; nothing if the search stopped at a limit.
@@ -191,9 +194,12 @@ impl<'p> Search<'p> {
             admit(self.puzzle, &self.start, &self.settings, "the search", estimate)?;
         }
         let search = || {
-            let by_runs =
-                frame.map(|frame| runs::search(self, &frame, goal)).transpose()?.flatten();
-            by_runs.map_or_else(|| queue::search(self, goal), Ok)
+            let quickly = match (frame, goal) {
+                (Some(frame), _) => runs::search(self, &frame, goal)?,
+                (None, None) => lines::search(self)?,
+                (None, Some(_)) => None,
+            };
+            quickly.map_or_else(|| queue::search(self, goal), Ok)
         };
         if self.start.population() < SMALL_POPULATION { search() } else { in_pool(search) }
     }

@@ -2,14 +2,17 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Simd, dispatch};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
 use super::Search;
-use super::packing::{self, Packing};
+use super::frame::Frame;
+use super::packing::{self, Outgrown, Packing};
 use super::table::{Table, with_words};
 use crate::error::Result;
 use crate::forest::Forest;
+use crate::lanes::LEVEL;
 
 /// The memory for a forest beside its packing: its first move, its turn, and a number or two.
 const BYTES_PER_FOREST: usize = 64;
@@ -39,43 +42,84 @@ impl<'s> Network<'s> {
     /// Nothing if it outgrows the memory limit.
     pub fn new(search: &'s Search) -> Result<Option<Self>> {
         let Search { puzzle, start, settings } = search;
-        let each = |words| Table::<u32>::bytes_each(words) + 8 * words + BYTES_PER_FOREST;
-        let least = (each(1) + BYTES_PER_MOVE) as f64;
+        let least = (8 + BYTES_PER_FOREST + BYTES_PER_MOVE) as f64;
         super::admit(puzzle, start, settings, "keeping every move", |forests, _| forests * least)?;
         let network = packing::with_room(search, |packing| {
-            let (words, mut numbers) = (packing.words, Table::default());
-            let (mut forests, mut firsts) = (packing.pack(start), vec![0]);
-            let (mut targets, mut rules) = (Vec::new(), Vec::new());
-            let (mut before, mut after) = (forests.clone(), Vec::new());
-            numbers.insert(&before, 0);
-            settings.progress.start(None);
-            while firsts.len() * words <= forests.len() {
-                if firsts.len() % 1024 == 0 {
-                    settings.progress.advance(1024)?;
-                    let bytes =
-                        forests.len() / words * each(words) + targets.len() * BYTES_PER_MOVE;
-                    if bytes as u64 > settings.memory_limit() || targets.len() > i32::MAX as usize {
-                        return Ok(Ok(None));
-                    }
-                }
-                before.copy_from_slice(&forests[(firsts.len() - 1) * words..][..words]);
-                let made = packing.moves(&before, &[], &mut after, &mut |rule, after| {
-                    with_words!(after.len(), words => {
-                        let next = (forests.len() / words) as u32;
-                        let known = numbers.insert(&after[..words], next).copied();
-                        forests.extend(after.iter().filter(|_| known.is_none()));
-                        targets.push(known.unwrap_or(next));
-                    });
-                    rules.push(rule);
-                });
+            let mut network = Self {
+                search,
+                packing: packing.clone(),
+                forests: packing.pack(start),
+                firsts: vec![0],
+                targets: Vec::new(),
+                rules: Vec::new(),
+            };
+            let is_whole = dispatch!(*LEVEL, simd => with_words!(packing.words, words => network.explore(simd, words)))?;
+            Ok(is_whole.map(|is_whole| is_whole.then_some(network)))
+        })?;
+        Ok(network.flatten())
+    }
+
+    /// Says whether it fit in memory.
+    #[inline(always)]
+    fn explore(&mut self, simd: impl Simd, words: usize) -> Result<Result<bool, Outgrown>> {
+        /// The moves of so many forests are looked up together, with their cache misses side by side.
+        const BATCH: usize = 64;
+        let Search { puzzle, start, settings } = self.search;
+        // Where all ways to a forest have one length, a move can only lead to the next level.
+        let forgets_levels = Frame::new(puzzle, start).is_some();
+        let (mut numbers, mut level_end) = (Table::default(), 1);
+        let (mut arrivals, mut after) = (Vec::new(), Vec::new());
+        numbers.insert(simd, &self.forests, 0);
+        settings.progress.start(None);
+        while self.len() < level_end {
+            let batch = self.len()..level_end.min(self.len() + BATCH);
+            settings.progress.advance(batch.len() as u64)?;
+            let bytes = self.bytes() + (numbers.len() * Table::<u32>::bytes_each(words)) as u64;
+            if bytes > settings.memory_limit() || self.targets.len() > i32::MAX as usize {
+                return Ok(Ok(false));
+            }
+            arrivals.clear();
+            for before in self.forests[batch.start * words..batch.end * words].chunks_exact(words) {
+                let made = self.packing.moves(
+                    simd,
+                    before,
+                    &[],
+                    &mut after,
+                    #[inline(always)]
+                    |rule, after| {
+                        numbers.prefetch(&after[..words]);
+                        arrivals.extend_from_slice(&after[..words]);
+                        self.rules.push(rule);
+                    },
+                );
                 if let Err(outgrown) = made {
                     return Ok(Err(outgrown));
                 }
-                firsts.push(targets.len());
+                self.firsts.push(self.rules.len());
             }
-            Ok(Ok(Some(Self { search, packing: packing.clone(), forests, firsts, targets, rules })))
-        })?;
-        Ok(network.flatten())
+            for arrival in arrivals.chunks_exact(words) {
+                let next = (self.forests.len() / words) as u32;
+                let known = numbers.insert(simd, arrival, next).copied();
+                if known.is_none() {
+                    self.forests.extend_from_slice(arrival);
+                }
+                self.targets.push(known.unwrap_or(next));
+            }
+            if self.len() == level_end {
+                level_end = self.forests.len() / words;
+                if forgets_levels {
+                    numbers.clear();
+                }
+            }
+        }
+        Ok(Ok(true))
+    }
+
+    /// Its memory, with that for working on it.
+    pub fn bytes(&self) -> u64 {
+        let words = self.packing.words;
+        (self.forests.len() / words * (8 * words + BYTES_PER_FOREST)
+            + self.targets.len() * BYTES_PER_MOVE) as u64
     }
 
     pub fn len(&self) -> usize {
@@ -86,6 +130,7 @@ impl<'s> Network<'s> {
         self.packing.forest(&self.forests[number * self.packing.words..])
     }
 
+    #[inline(always)]
     pub fn count(&self, number: usize, species: usize) -> u64 {
         self.packing.count(&self.forests[number * self.packing.words..], species)
     }
@@ -106,6 +151,10 @@ impl<'s> Network<'s> {
 
     pub fn order(&self) -> Order {
         let onwards = |from: usize| self.targets(from).filter(move |&to| to != from);
+        if (0..self.len()).all(|from| self.targets(from).all(|to| to > from)) {
+            let forests = (0..self.len() as u32).collect();
+            return Order { forests, tangles: Vec::new(), settles: vec![true; self.len()] };
+        }
         // Forests are taken as the last move into them is passed, which is all that is needed
         // without cycles. What is left over goes to petgraph.
         let mut waiting = vec![0_u32; self.len()];

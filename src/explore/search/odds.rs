@@ -50,14 +50,20 @@ fn sum<P: sealed::Arithmetic>(terms: impl Iterator<Item = P>) -> P {
 }
 
 /// A rule's rate times the number of ways to pick its animals.
+#[inline(always)]
 fn weight<P: sealed::Arithmetic>(rule: &Rule, count: &impl Fn(usize) -> u64) -> P {
     let number = number::<P>;
-    let mut weight = number(*rule.rate().numer()) / number(*rule.rate().denom());
+    let mut weight = number(*rule.rate().numer());
+    if !rule.rate().is_integer() {
+        weight /= number(*rule.rate().denom());
+    }
     for &(species, taken) in rule.takes() {
         let there = count(species);
         for picked in 0..taken.min(there - taken) {
             weight *= number(there - picked);
-            weight /= number(picked + 1);
+            if picked > 0 {
+                weight /= number(picked + 1);
+            }
         }
     }
     weight
@@ -70,7 +76,9 @@ fn shares<P: sealed::Arithmetic>(
     out: &mut Vec<P>,
 ) -> P {
     out.clear();
-    out.extend(rules.iter().map(|rule| weight::<P>(rule, count)));
+    for rule in rules {
+        out.push(weight(rule, count));
+    }
     let total = sum(out.iter().cloned());
     out.iter_mut().for_each(|weight| *weight /= &total);
     total

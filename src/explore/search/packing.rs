@@ -4,6 +4,8 @@
 //! from a word; with those clear, one addition makes the move and shows a count that outgrew its
 //! field. The search then starts again with wider fields.
 
+use fearless_simd::prelude::*;
+use fearless_simd::u64x8;
 use itertools::Itertools;
 
 use super::{MAX_COUNT, Search};
@@ -41,6 +43,8 @@ pub struct Packing {
     /// The edits of each rule; and the first of each again, side by side.
     rules: Vec<Vec<Edit>>,
     first_edits: Vec<Edit>,
+    /// The spare bits of those, and what they take, eight rules to a vector.
+    needs: Vec<[[u64; 8]; 2]>,
 }
 
 /// Calls `attempt` with ever wider fields until no count outgrows them.
@@ -129,18 +133,27 @@ impl Packing {
             edits
         };
         let rules: Vec<Vec<Edit>> = puzzle.rules().iter().map(edits).collect();
-        let first_edits =
+        let first_edits: Vec<Edit> =
             rules.iter().map(|edits| edits.first().copied().unwrap_or_default()).collect();
-        Self { fields, words, rules, first_edits }
+        let needs = first_edits.chunks(8).map(|edits| {
+            let edits: [Edit; 8] =
+                std::array::from_fn(|at| edits.get(at).copied().unwrap_or_default());
+            [edits.map(|edit| edit.spare), edits.map(|edit| edit.takes)]
+        });
+        Self { fields, words, rules, needs: needs.collect(), first_edits }
     }
 
     pub fn pack(&self, forest: &Forest) -> Vec<u64> {
         let mut packed = vec![0; self.words];
-        self.fields
-            .iter()
-            .zip(forest.iter())
-            .for_each(|(field, count)| packed[field.word] |= count << field.shift);
+        self.pack_into(forest, &mut packed);
         packed
+    }
+
+    pub fn pack_into(&self, forest: &Forest, packed: &mut [u64]) {
+        packed.fill(0);
+        for (field, count) in self.fields.iter().zip(forest.iter()) {
+            packed[field.word] |= count << field.shift;
+        }
     }
 
     /// The shift and the mask that take a count out of its word.
@@ -165,10 +178,11 @@ impl Packing {
     #[inline(always)]
     pub fn moves(
         &self,
+        simd: impl Simd,
         packed: &[u64],
         skip: &[u64],
         after: &mut Vec<u64>,
-        visit: &mut impl FnMut(u16, &[u64]),
+        mut visit: impl FnMut(u16, &[u64]),
     ) -> Result<u64, Outgrown> {
         let applies = |edit: &Edit, word: u64| {
             (word | edit.spare).wrapping_sub(edit.takes) & edit.spare == edit.spare
@@ -191,8 +205,20 @@ impl Packing {
         }
         // More rules are tested into a mask first, since a branch on each is hard to predict.
         for (chunk, edits) in self.first_edits.chunks(64).enumerate() {
-            let tests = edits.iter().rev().map(|edit| u64::from(applies(edit, packed[edit.word])));
-            let mut mask = tests.fold(0, |mask, bit| mask << 1 | bit);
+            let mut mask = 0;
+            if let &[word] = packed {
+                for (at, [spare, takes]) in self.needs[8 * chunk..].iter().take(8).enumerate() {
+                    let (spare, takes) =
+                        (u64x8::from_slice(simd, spare), u64x8::from_slice(simd, takes));
+                    mask |=
+                        (((spare | word) - takes) & spare).simd_eq(spare).to_bitmask() << (8 * at);
+                }
+                mask &= u64::MAX >> (64 - edits.len());
+            } else {
+                let tests =
+                    edits.iter().rev().map(|edit| u64::from(applies(edit, packed[edit.word])));
+                mask = tests.fold(0, |mask, bit| mask << 1 | bit);
+            }
             let skip = skip.get(chunk).copied().unwrap_or(0);
             if packed.len() == 1 {
                 moves += u64::from((mask & skip).count_ones());

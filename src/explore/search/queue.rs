@@ -9,6 +9,7 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
 
 use super::goal::Goal;
@@ -18,6 +19,7 @@ use super::table::{self, Table, with_words};
 use super::{Findings, Search, Strategy};
 use crate::error::Result;
 use crate::forest::Forest;
+use crate::lanes::LEVEL;
 use crate::puzzle::{Rule, Trend};
 
 /// How many forests one thread makes the moves of at a time.
@@ -81,15 +83,25 @@ impl Arrivals {
         self.rules.clear();
     }
 
-    /// Adds the forests to `shard`, and those that are new there to `fresh`.
+    /// Adds the forests to `shard`, and those that are new there to `fresh`. Meanwhile the memory
+    /// for the forests that come `next` is on its way.
     #[inline(always)]
-    fn pour(&self, words: usize, shard: &mut Table<u16>, fresh: &mut Self) {
-        shard.prefetch(&self.packed, words);
+    fn pour(
+        &self,
+        simd: impl Simd,
+        next: Option<&Self>,
+        words: usize,
+        shard: &mut Table<u16>,
+        fresh: &mut Self,
+    ) {
+        let mut next = next.map_or(&[][..], |next| &next.packed).chunks_exact(words);
         for (packed, &rule) in self.packed.chunks_exact(words).zip(&self.rules) {
-            if shard.insert(packed, rule).is_none() {
+            next.next().inspect(|packed| shard.prefetch(packed));
+            if shard.insert(simd, packed, rule).is_none() {
                 fresh.push(packed, rule);
             }
         }
+        next.for_each(|packed| shard.prefetch(packed));
     }
 }
 
@@ -121,6 +133,7 @@ impl<'a> Mover<'a> {
     #[inline(always)]
     fn make_moves(
         &self,
+        simd: impl Simd,
         level: &Arrivals,
         places: Range<usize>,
         mut visit: impl FnMut(u16, &[u64]),
@@ -129,7 +142,14 @@ impl<'a> Mover<'a> {
         let forests = level.packed[places.start * words..].chunks_exact(words);
         for (packed, &rule) in forests.zip(&level.rules[places]) {
             let skip = self.skips.get(usize::from(rule)).map_or(&[][..], Vec::as_slice);
-            match self.packing.moves(packed, skip, &mut after, &mut visit)? {
+            match self.packing.moves(
+                simd,
+                packed,
+                skip,
+                &mut after,
+                #[inline(always)]
+                |rule, after| visit(rule, after),
+            )? {
                 0 => tally.stable.extend(packed),
                 moves => tally.moves += moves,
             }
@@ -151,7 +171,8 @@ struct Queue<'a> {
 
 impl<'a> Queue<'a> {
     fn new(search: &'a Search, packing: &'a Packing) -> Self {
-        let hashed = || Seen::Hashed(vec![Table::default(); SHARDS]);
+        let hashed =
+            || Seen::Hashed((0..SHARDS).map(|at| Table::starting_with(8 + at % 5)).collect());
         let seen = Grid::new(search, packing).map_or_else(hashed, Seen::Grid);
         let mover = Mover::new(search.puzzle.rules(), packing);
         Self {
@@ -177,7 +198,7 @@ impl<'a> Queue<'a> {
         match &mut self.seen {
             Seen::Grid(grid) => grid.insert(level.packed[0], 0),
             Seen::Hashed(shards) => {
-                shards[shard_of(&level.packed)].insert(&level.packed, 0).is_none()
+                dispatch!(*LEVEL, simd => shards[shard_of(&level.packed)].insert(simd, &level.packed, 0).is_none())
             }
         };
         self.findings.totals.forests = 1;
@@ -225,8 +246,12 @@ impl<'a> Queue<'a> {
             level.clear();
             std::mem::swap(&mut level, &mut self.next);
         }
-        let trail = self.findings.end.clone().map(|end| self.trail(end).map(|(rule, _)| rule));
-        self.findings.way = trail.map(Strategy::from_last_to_first);
+        self.findings.way = self.findings.end.clone().map(|mut forest| {
+            let mut packed = vec![0; words];
+            Strategy::from_last_to_first(std::iter::from_fn(|| {
+                self.step_back(&mut forest, &mut packed)
+            }))
+        });
         Ok(Ok(()))
     }
 
@@ -244,23 +269,18 @@ impl<'a> Queue<'a> {
         let Self { packing, mover, seen, next, bins, .. } = self;
         let shards = match seen {
             Seen::Grid(grid) => {
-                return mover.make_moves(
-                    level,
-                    places,
-                    #[inline(always)]
-                    |rule, after| {
-                        if grid.insert(after[0], rule) {
-                            next.push(after, rule);
-                        }
-                    },
-                );
-            }
-            Seen::Hashed(shards) if places.len() <= PIECE => {
-                return mover.make_moves(level, places, |rule, after| {
-                    if shards[shard_of(after)].insert(after, rule).is_none() {
+                return dispatch!(*LEVEL, simd => mover.make_moves(simd, level, places, #[inline(always)] |rule, after| {
+                    if grid.insert(after[0], rule) {
                         next.push(after, rule);
                     }
-                });
+                }));
+            }
+            Seen::Hashed(shards) if places.len() <= PIECE => {
+                return dispatch!(*LEVEL, simd => mover.make_moves(simd, level, places, #[inline(always)] |rule, after| {
+                    if shards[shard_of(after)].insert(simd, after, rule).is_none() {
+                        next.push(after, rule);
+                    }
+                }));
             }
             Seen::Hashed(shards) => shards,
         };
@@ -270,12 +290,9 @@ impl<'a> Queue<'a> {
             bins.iter_mut().for_each(Arrivals::clear);
             let first = places.start + piece * PIECE;
             let places = first..places.end.min(first + PIECE);
-            mover.make_moves(
-                level,
-                places,
-                #[inline(always)]
-                |rule, after| bins[shard_of(after)].push(after, rule),
-            )
+            dispatch!(*LEVEL, simd => mover.make_moves(simd, level, places, #[inline(always)] |rule, after| {
+                bins[shard_of(after)].push(after, rule);
+            }))
         });
         let mut all = Tally::default();
         for tally in tallies.collect::<Vec<_>>() {
@@ -285,8 +302,10 @@ impl<'a> Queue<'a> {
         }
         let fresh = shards.par_iter_mut().enumerate().map(|(number, shard)| {
             let mut fresh = Arrivals::default();
-            for bin in bins[..pieces].iter().map(|bins| &bins[number]) {
-                with_words!(packing.words, words => bin.pour(words, shard, &mut fresh));
+            let mut bin = &Arrivals::default();
+            for next in bins[..pieces].iter().map(|bins| Some(&bins[number])).chain([None]) {
+                dispatch!(*LEVEL, simd => with_words!(packing.words, words => bin.pour(simd, next, words, shard, &mut fresh)));
+                bin = next.unwrap_or(bin);
             }
             fresh
         });
@@ -297,24 +316,27 @@ impl<'a> Queue<'a> {
         Ok(all)
     }
 
-    /// Each forest before `forest` on the way from the start, last first, with the rule made there.
-    fn trail(&self, mut forest: Forest) -> impl Iterator<Item = (usize, Forest)> {
-        std::iter::from_fn(move || {
-            let packed = (forest != self.search.start).then(|| self.packing.pack(&forest))?;
-            let rule = match &self.seen {
-                Seen::Grid(grid) => grid.rule(packed[0]),
-                Seen::Hashed(shards) => shards[shard_of(&packed)].get(&packed).map(usize::from),
-            }?;
-            forest = self.search.puzzle.rules()[rule].repeat(&forest, -1);
-            Some((rule, forest.clone()))
-        })
+    /// Makes `forest` the one before it on the way from the start, and gives the rule made there.
+    fn step_back(&self, forest: &mut Forest, packed: &mut [u64]) -> Option<usize> {
+        (*forest != self.search.start).then(|| self.packing.pack_into(forest, packed))?;
+        let rule = match &self.seen {
+            Seen::Grid(grid) => grid.rule(packed[0]),
+            Seen::Hashed(shards) => shards[shard_of(packed)].get(packed).map(usize::from),
+        }?;
+        self.search.puzzle.rules()[rule].repeat(forest, -1);
+        Some(rule)
     }
 
     /// Whether the way to a forest passed one that it has all the animals of, and more. Those
     /// moves can be made again and again, so the search would only end at the memory limit.
     fn proves_endless(&self, packed: &[u64]) -> bool {
         let last = self.packing.forest(packed);
-        self.trail(last.clone())
-            .any(|(_, earlier)| earlier.iter().zip(last.iter()).all(|(a, b)| a <= b))
+        let (mut earlier, mut packed) = (last.clone(), packed.to_vec());
+        while self.step_back(&mut earlier, &mut packed).is_some() {
+            if earlier.iter().zip(last.iter()).all(|(a, b)| a <= b) {
+                return true;
+            }
+        }
+        false
     }
 }

@@ -290,7 +290,7 @@ impl<'a> Mover<'a> {
             // Staying with one rule makes for long runs of moves.
             last = [last].into_iter().chain(0..self.rules.len()).find(leads_here)?;
             (level, key) = (before, key.wrapping_sub(self.rules[last].1));
-            forest = self.puzzle.rules()[last].repeat(&forest, -1);
+            self.puzzle.rules()[last].repeat(&mut forest, -1);
             Some(last)
         }))
     }

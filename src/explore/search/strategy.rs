@@ -43,7 +43,11 @@ impl Strategy {
 
     /// The forest that the moves lead to, if each can be made.
     pub fn replay(&self, puzzle: &Puzzle, start: &Forest) -> Option<Forest> {
-        self.moves().try_fold(start.clone(), |forest, rule| puzzle.rules()[rule].apply(&forest))
+        let mut forest = start.clone();
+        for rule in self.moves().map(|rule| &puzzle.rules()[rule]) {
+            rule.applies(&forest).then(|| rule.repeat(&mut forest, 1))?;
+        }
+        Some(forest)
     }
 
     /// The same moves in fewer runs, where always taking the longest possible run finds that.
@@ -59,7 +63,7 @@ impl Strategy {
             if times == 0 || runs.len() == self.runs.len() {
                 return self;
             }
-            forest = puzzle.rules()[rule].repeat(&forest, times as i64);
+            puzzle.rules()[rule].repeat(&mut forest, times as i64);
             runs.push((rule, times));
             left.entry(rule).and_modify(|left| *left -= times);
             left.retain(|_, left| *left > 0);

@@ -5,7 +5,11 @@
 
 use std::hash::{BuildHasher, Hasher};
 
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, u64x8};
 use foldhash::fast::FixedState;
+
+use crate::lanes::{LEVEL, prefetch};
 
 /// No packed forest has this word, since its spare bits are clear.
 const EMPTY: u64 = u64::MAX;
@@ -27,12 +31,8 @@ const SLOTS: usize = 8;
 impl Bucket {
     /// A bit for each slot that holds `word`.
     #[inline(always)]
-    fn matches(&self, word: u64) -> u32 {
-        let mut bits = 0;
-        for slot in 0..SLOTS {
-            bits |= u32::from(self.0[slot] == word) << slot;
-        }
-        bits
+    fn matches(&self, simd: impl Simd, word: u64) -> u64 {
+        u64x8::from_slice(simd, &self.0).simd_eq(word).to_bitmask()
     }
 }
 
@@ -44,9 +44,28 @@ pub struct Table<V> {
     tails: Vec<u64>,
     values: Vec<V>,
     len: usize,
+    first_size: usize,
 }
 
 impl<V: Copy + Default> Table<V> {
+    /// Tables that start at different sizes grow at different times, so that not all are half empty.
+    pub fn starting_with(buckets: usize) -> Self {
+        Self { first_size: buckets, ..Self::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Forgets every key. It keeps its memory, unless that was mostly unused.
+    pub fn clear(&mut self) {
+        if 8 * self.len < self.buckets.len() {
+            *self = Self::default();
+        }
+        self.buckets.fill(Bucket([EMPTY; SLOTS]));
+        self.len = 0;
+    }
+
     /// The most memory that an entry takes, which is when the table has just grown.
     pub fn bytes_each(words: usize) -> usize {
         2 * (8 * words + size_of::<V>())
@@ -59,10 +78,10 @@ impl<V: Copy + Default> Table<V> {
 
     /// The slot of a key, or else the empty slot where it belongs.
     #[inline(always)]
-    fn slot(&self, packed: &[u64]) -> Result<usize, usize> {
+    fn slot(&self, simd: impl Simd, packed: &[u64]) -> Result<usize, usize> {
         let (mut at, tail) = (self.home(packed), &packed[1..]);
         loop {
-            let mut candidates = self.buckets[at].matches(packed[0]);
+            let mut candidates = self.buckets[at].matches(simd, packed[0]);
             while candidates != 0 {
                 let slot = at * SLOTS + candidates.trailing_zeros() as usize;
                 if self.tails[slot * tail.len()..].iter().zip(tail).all(|(a, b)| a == b) {
@@ -70,29 +89,33 @@ impl<V: Copy + Default> Table<V> {
                 }
                 candidates &= candidates - 1;
             }
-            match self.buckets[at].matches(EMPTY) {
-                0 => at = (at + 1) % self.buckets.len(),
+            match self.buckets[at].matches(simd, EMPTY) {
+                0 => at = if at + 1 < self.buckets.len() { at + 1 } else { 0 },
                 free => return Err(at * SLOTS + free.trailing_zeros() as usize),
             }
         }
     }
 
     pub fn get(&self, packed: &[u64]) -> Option<V> {
-        (self.len > 0).then(|| self.slot(packed).ok()).flatten().map(|slot| self.values[slot])
+        self.prefetch(packed);
+        (self.len > 0)
+            .then(|| dispatch!(*LEVEL, simd => self.slot(simd, packed)).ok())
+            .flatten()
+            .map(|slot| self.values[slot])
     }
 
     /// Adds a key, unless it is there. Gives the value that it had.
     #[inline(always)]
-    pub fn insert(&mut self, packed: &[u64], value: V) -> Option<&V> {
-        if 8 * self.len >= 7 * self.values.len() {
+    pub fn insert(&mut self, simd: impl Simd, packed: &[u64], value: V) -> Option<&V> {
+        if 6 * self.len >= 5 * self.values.len() {
             self.grow(packed.len());
         }
-        self.insert_with_room(packed, value)
+        self.insert_with_room(simd, packed, value)
     }
 
     #[inline(always)]
-    fn insert_with_room(&mut self, packed: &[u64], value: V) -> Option<&V> {
-        let slot = match self.slot(packed) {
+    fn insert_with_room(&mut self, simd: impl Simd, packed: &[u64], value: V) -> Option<&V> {
+        let slot = match self.slot(simd, packed) {
             Ok(slot) => return Some(&self.values[slot]),
             Err(slot) => slot,
         };
@@ -103,37 +126,39 @@ impl<V: Copy + Default> Table<V> {
         None
     }
 
-    /// Brings the buckets of many keys into the cache, with the misses side by side.
+    /// Asks for the memory that a key's look-up will most likely need.
     #[inline(always)]
-    pub fn prefetch(&self, packed: &[u64], words: usize) {
-        let mut all = 0;
-        for key in packed.chunks_exact(words) {
-            all ^= self.buckets.get(self.home(key)).map_or(0, |bucket| bucket.0[0]);
+    pub fn prefetch(&self, packed: &[u64]) {
+        let home = self.home(packed);
+        prefetch(&self.buckets, home);
+        prefetch(&self.buckets, home + 1);
+        prefetch(&self.values, home * SLOTS);
+        if packed.len() > 1 {
+            prefetch(&self.tails, home * SLOTS * (packed.len() - 1));
         }
-        std::hint::black_box(all);
     }
 
     #[cold]
     fn grow(&mut self, words: usize) {
-        let buckets = self.buckets.len() * 3 / 2 + 1;
+        let buckets = self.first_size.max(self.buckets.len() * 3 / 2 + 1);
         let larger = Self {
             buckets: vec![Bucket([EMPTY; SLOTS]); buckets],
             tails: vec![0; buckets * SLOTS * (words - 1)],
             values: vec![V::default(); buckets * SLOTS],
-            len: 0,
+            ..Self::default()
         };
         let old = std::mem::replace(self, larger);
-        with_words!(words, words => self.take_in(&old, words));
+        dispatch!(*LEVEL, simd => with_words!(words, words => self.take_in(simd, &old, words)));
     }
 
     #[inline(always)]
-    fn take_in(&mut self, old: &Self, words: usize) {
+    fn take_in(&mut self, simd: impl Simd, old: &Self, words: usize) {
         let mut key = vec![0; words];
         for (slot, &value) in old.values.iter().enumerate() {
             key[0] = old.buckets[slot / SLOTS].0[slot % SLOTS];
             key[1..words].copy_from_slice(&old.tails[slot * (words - 1)..][..words - 1]);
             if key[0] != EMPTY {
-                self.insert_with_room(&key[..words], value);
+                self.insert_with_room(simd, &key[..words], value);
             }
         }
     }

@@ -15,7 +15,7 @@ use super::inside::{Hop, each_sheet};
 use super::tile::{Pass, Tile, Window};
 use crate::error::Result;
 use crate::lanes::{LEVEL, Lane, Vector};
-use crate::space::{Link, Row};
+use crate::space::{Link, Row, hull};
 
 /// The most memory for a band with so many rows, and so many pairs of a row and a rule.
 pub fn bytes(rows: f64, links: f64) -> f64 {
@@ -62,15 +62,6 @@ struct Relaxer<'a, T> {
     /// What the current row is to take in.
     sources: Vec<Link>,
     work_left: usize,
-}
-
-#[inline(always)]
-fn hull(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
-    match (a.is_empty(), b.is_empty()) {
-        (true, _) => b.clone(),
-        (_, true) => a.clone(),
-        _ => a.start.min(b.start)..a.end.max(b.end),
-    }
 }
 
 impl<T: Lane> Relaxer<'_, T> {

@@ -10,6 +10,9 @@ use crate::lanes::{Lane, Mask, Vector, load, prefetch, splat, store};
 /// The `best` of a forest while no move from it has been seen: less than having no outcome.
 pub const NO_MOVE: i64 = -2;
 
+/// How far ahead in a long row its sources are asked for.
+const AHEAD: usize = 1024;
+
 /// The planes of one pass over a row. Sets of many species take several passes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Pass {
@@ -76,7 +79,7 @@ impl<T: Lane> Window<'_, T> {
         for (at, vector) in vectors.iter_mut().enumerate() {
             *vector = load(simd, &values[at * lanes..]);
             if VECTORS > 1 {
-                prefetch(simd, values, at * lanes + 1024);
+                prefetch(values, at * lanes + AHEAD);
             }
         }
         vectors
