@@ -13,8 +13,8 @@ use crate::lanes::{LEVEL, Lane, Mask, Vector, load, ramp, store};
 /// How many places are compared at a time.
 const WORD: usize = 64;
 const LARGEST_STRIDE: usize = 24;
-/// With a break at more than one in so many forests, counting them one by one is quicker.
-const FORESTS_PER_BREAK: usize = 8;
+/// A break costs as much as counting so many values one by one.
+const VALUES_PER_BREAK: usize = 11;
 /// The stride is chosen anew after so many breaks, which cost far more than the choice.
 const PATIENCE: usize = 30_000;
 
@@ -66,7 +66,7 @@ impl Splitter {
         if self.patience == 0 {
             self.choose_stride(classes, columns);
         }
-        let (stride, most) = (self.stride, len / FORESTS_PER_BREAK);
+        let (stride, most) = (self.stride, len * COLUMNS / VALUES_PER_BREAK);
         let breaks = self.find_breaks(classes, columns, stride, most);
         self.patience = self.patience.saturating_sub(breaks.unwrap_or(most));
         let Some(breaks) = breaks else { return false };
@@ -113,7 +113,7 @@ impl Splitter {
         classes: &[T],
         columns: [&[T]; COLUMNS],
     ) {
-        let (mut fewest, mut best) = (classes.len() / FORESTS_PER_BREAK, 1);
+        let (mut fewest, mut best) = (classes.len() * COLUMNS / VALUES_PER_BREAK, 1);
         for stride in 1..=LARGEST_STRIDE {
             if let Some(breaks) = self.find_breaks(classes, columns, stride, fewest) {
                 (fewest, best) = (breaks, stride);

@@ -55,6 +55,8 @@ pub struct Link {
     across: isize,
     /// The end of the sheet that the moves lead to, plus what they add to a position.
     end: usize,
+    /// 0 until the link is aimed, and then 1.
+    is_aimed: usize,
 }
 
 /// How many forests the last `rows` of a sheet have.
@@ -142,11 +144,18 @@ impl Numbering {
 
     #[inline(always)]
     pub fn count(&self, sheet: &Sheet, row: &Row, position: usize, species: usize) -> usize {
+        let [base, by_sum, by_position] = self.count_in(sheet, species);
+        (base + by_sum * row.sum as isize + by_position * position as isize) as usize
+    }
+
+    /// A count in a sheet: a constant, what a row's sum adds to it, and what a position adds.
+    #[inline(always)]
+    pub fn count_in(&self, sheet: &Sheet, species: usize) -> [isize; 3] {
         match self.species - species {
-            1 => row.sum - position,
-            2 => position,
-            3 => sheet.sums[species] - row.sum,
-            _ => sheet.sums[species] - sheet.sums[species + 1],
+            1 => [0, 1, -1],
+            2 => [0, 0, 1],
+            3 => [sheet.sums[species] as isize, -1, 0],
+            _ => [(sheet.sums[species] - sheet.sums[species + 1]) as isize, 0, 0],
         }
     }
 
@@ -168,13 +177,20 @@ impl Numbering {
         }
     }
 
-    /// The moves of a rule from a sheet, if it has any. They lead nowhere until they are aimed.
+    /// The moves of a rule from a sheet, if it has any. Until they are aimed, each leads to the
+    /// place that is its position.
     #[inline(always)]
     pub fn link(&self, sheet: &Sheet, shift: &Shift) -> Option<Link> {
         let has = |&(at, count): &(usize, usize)| sheet.sums[at] - sheet.sums[at + 1] >= count;
         let [third, second, last] = shift.takes_last;
         let largest_sum = sheet.sums[sheet.sums.len() - 1].checked_sub(third)?;
-        let link = Link { largest_sum, margins: [second, last], across: shift.across, end: 0 };
+        let link = Link {
+            largest_sum,
+            margins: [second, last],
+            across: shift.across,
+            end: 0,
+            is_aimed: 0,
+        };
         (second + last <= largest_sum && shift.takes.iter().all(has)).then_some(link)
     }
 
@@ -182,7 +198,7 @@ impl Numbering {
     #[inline(always)]
     pub fn aim(&self, link: Link, sheet: &Sheet, shift: &Shift, first: usize) -> Link {
         let end = first + self.end(self.depth() + 2, sheet.after(shift));
-        Link { end: end.wrapping_add_signed(shift.along), ..link }
+        Link { end: end.wrapping_add_signed(shift.along), is_aimed: 1, ..link }
     }
 
     /// How many rows its layer has, up to the end of the sheet that an aimed link leads to.
@@ -221,7 +237,7 @@ impl Link {
     /// The place that the move from a position leads to, or would if the rule applied there.
     #[inline(always)]
     pub fn target(&self, sum: usize, position: usize) -> usize {
-        self.end.wrapping_add(position).wrapping_sub(triangle(self.rows_left(sum)))
+        self.end.wrapping_add(position).wrapping_sub(self.is_aimed * triangle(self.rows_left(sum)))
     }
 
     /// For a rule that moves `along` a row and stays in it: so many moves at once.

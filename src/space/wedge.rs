@@ -14,19 +14,23 @@ use crate::puzzle::Symmetry;
 
 pub struct Wedge {
     pub symmetries: Vec<Symmetry>,
-    /// Pairs of species of which the first is to have no fewer animals, with what a step along a
-    /// row adds to its lead.
-    walls: Vec<(usize, usize, isize)>,
+    /// Pairs of species of which the first is to have no fewer animals.
+    walls: Vec<(usize, usize)>,
+}
+
+/// How many more animals the first species of a wall has, in one sheet.
+pub struct Lead {
+    base: isize,
+    by_sum: isize,
+    by_position: isize,
 }
 
 impl Wedge {
     /// `symmetries` are a group.
     pub fn new(symmetries: Vec<Symmetry>) -> Self {
-        let direction = super::row_direction(symmetries[0].0.len());
         let first_moved =
             |symmetry: &Symmetry| (0..).zip(symmetry.0.iter().copied()).find(|(a, b)| a != b);
-        let walls = symmetries.iter().filter_map(first_moved).sorted().dedup();
-        let walls = walls.map(|(a, b)| (a, b, (direction[a] - direction[b]) as isize)).collect();
+        let walls = symmetries.iter().filter_map(first_moved).sorted().dedup().collect();
         Self { symmetries, walls }
     }
 
@@ -39,28 +43,42 @@ impl Wedge {
         self.walls.is_empty()
     }
 
+    /// Finds how the walls cross a sheet, and says whether any of it can be in the wedge.
+    #[inline(always)]
+    pub fn cross(&self, numbering: &Numbering, sheet: &Sheet, leads: &mut Vec<Lead>) -> bool {
+        leads.clear();
+        for &(a, b) in &self.walls {
+            let [a, b] = [a, b].map(|species| numbering.count_in(sheet, species));
+            let [base, by_sum, by_position] = [0, 1, 2].map(|term| a[term] - b[term]);
+            if (by_sum, by_position) != (0, 0) || base == 0 {
+                leads.push(Lead { base, by_sum, by_position });
+            } else if base < 0 {
+                return false;
+            }
+        }
+        true
+    }
+
     /// Calls `visit` on the stretches of a row that are in the wedge, each with the number of
     /// forests that one of its own stands for. `counts` is scratch space.
     #[inline(always)]
     pub fn stretches(
         &self,
         (numbering, sheet, row): (&Numbering, &Sheet, &Row),
-        counts: &mut [usize],
+        (leads, counts): (&[Lead], &mut [usize]),
         mut visit: impl FnMut(Range<usize>, usize),
     ) {
         let all = row.positions.start as isize..row.positions.end as isize;
         let mut spans = [all.clone(), all];
-        for &(a, b, slope) in &self.walls {
-            let lead = numbering.count(sheet, row, 0, a) as isize
-                - numbering.count(sheet, row, 0, b) as isize;
+        for &Lead { base, by_sum, by_position } in leads {
             // The forests with a lead of at least 0, and of at least 1. No slope is beyond 2.
             for (least, span) in (0..).zip(&mut spans) {
-                let steps = (lead - least) >> (slope.abs() / 2);
-                match slope.signum() {
-                    1 => span.start = span.start.max(-steps),
-                    -1 => span.end = span.end.min(steps + 1),
-                    _ if steps < 0 => span.end = 0,
-                    _ => {}
+                let steps = (base + by_sum * row.sum as isize - least) >> (by_position.abs() / 2);
+                match by_position {
+                    1.. => span.start = span.start.max(-steps),
+                    ..0 => span.end = span.end.min(steps + 1),
+                    0 if steps < 0 => span.end = 0,
+                    0 => {}
                 }
             }
             if spans[0].is_empty() {

@@ -34,11 +34,18 @@ pub struct Layout {
     pub can_survive: Range<usize>,
     /// Where every move drops the population by this much, `steps` follows from `best`.
     pub equal_drop: Option<u64>,
+    /// Where `best` leaves room, `winners` has no plane and takes so many of its low bits.
+    pub tucked: usize,
 }
 
 impl Layout {
-    pub fn new(puzzle: &Puzzle, wanted: &BTreeSet<Measure>) -> Self {
-        Self::stored(puzzle, wanted, puzzle.equal_drop(), puzzle.trend() == Trend::Stays)
+    pub fn new(puzzle: &Puzzle, max: u64, wanted: &BTreeSet<Measure>) -> Self {
+        let (species, trend, mut own) = (puzzle.species().len(), puzzle.trend(), wanted.clone());
+        let has_room = species < SET_BITS && max + 1 < 1 << (SET_BITS - species);
+        let is_tucked = has_room && own.remove(&Measure::Winners);
+        own.extend(is_tucked.then_some(Measure::Best));
+        let layout = Self::stored(puzzle, &own, puzzle.equal_drop(), trend == Trend::Stays);
+        Self { tucked: if is_tucked { species } else { 0 }, ..layout }
     }
 
     /// A plane for every measure, with none derived from another.
@@ -66,11 +73,17 @@ impl Layout {
             can_survive: reserve(Measure::CanSurvive, words),
             planes,
             equal_drop,
+            tucked: 0,
         }
     }
 
+    /// The planes that hold the words of a set.
     pub fn set(&self, measure: Measure) -> Range<usize> {
-        if measure == Measure::Winners { self.winners.clone() } else { self.can_survive.clone() }
+        match measure {
+            Measure::Winners if self.tucked > 0 => BEST..BEST + 1,
+            Measure::Winners => self.winners.clone(),
+            _ => self.can_survive.clone(),
+        }
     }
 }
 

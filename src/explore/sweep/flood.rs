@@ -57,11 +57,12 @@ pub fn spread<T: Lane>(plan: &Plan, band: &mut Band<T>) -> Result<()> {
         plane.map_or(&mut [][..], |plane| std::mem::take(&mut planes[plane]))
     };
     let (best, steps) = (take(Some(BEST)), take(layout.steps));
+    let tucked = T::wrap((1 << layout.tucked) - 1);
     let mut later: Vec<_> = layout.winners.clone().map(|plane| take(Some(plane))).collect();
     // There is a round for each word of `winners`, and one for the numbers in any case.
     for _ in 0..later.len().max(1) {
         let winners = later.pop().unwrap_or_default();
-        inlets.flood(&mut Best { best, steps, winners, later: &mut later }, progress)?;
+        inlets.flood(&mut Best { best, tucked, steps, winners, later: &mut later }, progress)?;
     }
     for plane in layout.can_survive.clone() {
         inlets.flood(&mut CanSurvive(take(Some(plane))), progress)?;
@@ -208,6 +209,8 @@ impl<T: Lane> Flow for CanSurvive<'_, T> {
 /// `best` and what goes with it. A plane that is not wanted is empty.
 struct Best<'a, 'p, T> {
     best: &'a mut [T],
+    /// The bits of `best` that hold `winners`.
+    tucked: T,
     steps: &'a mut [T],
     winners: &'a mut [T],
     /// The words of `winners` for later rounds, which a larger `best` makes void.
@@ -229,7 +232,7 @@ impl<T: Lane> Flow for Best<'_, '_, T> {
 
     #[inline(always)]
     fn turn(&self, place: usize) -> u64 {
-        let shortfall = T::LARGEST - self.best[place];
+        let shortfall = T::LARGEST - (self.best[place] | self.tucked);
         (shortfall.into() << 32 | value(self.steps, place).into()) as u64
     }
 
@@ -241,16 +244,19 @@ impl<T: Lane> Flow for Best<'_, '_, T> {
 
     #[inline(always)]
     fn improves(&self, place: usize, [best, steps, winners]: [T; 3]) -> bool {
+        let own = self.best[place];
         let adds = || {
             steps < value(self.steps, place)
-                || winners & !value(self.winners, place) != T::default()
+                || best & !own | winners & !value(self.winners, place) != T::default()
         };
-        best > self.best[place] || best == self.best[place] && adds() && best != T::LARGEST
+        best > own | self.tucked
+            || best | self.tucked == own | self.tucked && adds() && best != T::LARGEST
     }
 
     #[inline(always)]
     fn accept(&mut self, place: usize, [best, steps, winners]: [T; 3]) {
-        let is_better = best > std::mem::replace(&mut self.best[place], best);
+        let is_better = best > self.best[place] | self.tucked;
+        self.best[place] = if is_better { best } else { best | self.best[place] };
         if let Some(own) = self.steps.get_mut(place) {
             *own = if is_better { steps } else { steps.min(*own) };
         }

@@ -15,6 +15,11 @@ pub struct Hop {
 }
 
 impl Hop {
+    #[inline(always)]
+    pub fn applies_in(&self, row: &Row) -> bool {
+        !self.link.applies(row.sum, row.positions.clone()).is_empty()
+    }
+
     /// The row that the moves from the row with this sum lead to, if it has any.
     #[inline(always)]
     pub fn row(&self, sum: usize) -> usize {

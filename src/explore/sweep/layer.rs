@@ -135,20 +135,24 @@ impl Layer<'_> {
             };
         }
         let (layout, population) = (&self.plan.layout, P::wrap(self.population as i64));
-        match (input, layout.equal_drop) {
-            (Input::Word(set, word), _) => each!(layout.set(set).start + word, word => word),
-            (Input::Number(Measure::Steps), Some(1)) => each!(BEST, best => population - best),
-            (Input::Number(Measure::Steps), Some(drop)) => {
+        let (tucked, winners) = (layout.tucked, P::wrap((1 << layout.tucked) - 1));
+        match (input, layout.equal_drop, layout.steps, layout.worst) {
+            (Input::Word(Measure::Winners, _), ..) if tucked > 0 => {
+                each!(BEST, best => best & winners)
+            }
+            (Input::Word(set, word), ..) => each!(layout.set(set).start + word, word => word),
+            (Input::Number(Measure::Steps), Some(1), ..) => {
+                each!(BEST, best => population - (best >> tucked))
+            }
+            (Input::Number(Measure::Steps), Some(drop), ..) => {
                 let by = Divisor::new::<P>(drop.min(P::LARGEST.into() as u64));
-                each!(BEST, best => (population - best).divide(by));
+                each!(BEST, best => (population - (best >> tucked)).divide(by));
             }
-            (Input::Number(Measure::Steps), None) => {
-                each!(layout.steps.unwrap_or(BEST), steps => steps)
+            (Input::Number(Measure::Steps), _, Some(plane), _)
+            | (Input::Number(Measure::Worst), .., Some(plane)) => {
+                each!(plane, value => value)
             }
-            (Input::Number(Measure::Worst), _) => {
-                each!(layout.worst.unwrap_or(BEST), worst => worst)
-            }
-            _ => each!(BEST, best => best),
+            _ => each!(BEST, best => best >> tucked),
         }
     }
 }

@@ -9,6 +9,7 @@ mod band;
 mod fates;
 mod flood;
 mod inside;
+mod kernel;
 mod layer;
 mod pack;
 mod plan;
@@ -180,7 +181,7 @@ impl<'p> Sweep<'p> {
         }
         let rules = self.rules().count() as f64;
         let fixed = Numbering::bytes(species, self.max) + 16.0 * rules * species as f64;
-        let planes = Layout::new(puzzle, wanted).planes;
+        let planes = Layout::new(puzzle, self.max, wanted).planes;
         let (band, spreading) = self.band_bytes(planes);
         fixed + self.depth() as f64 * band + self.bands_at_once(planes) as f64 * (band + spreading)
     }

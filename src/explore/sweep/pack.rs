@@ -68,11 +68,15 @@ fn pack<T: Stored, S: Simd>(
     let (numbering, lanes) = (layer.numbering, Vector::<T, S>::LEN);
     let (mut walk, mut scratch) =
         (numbering.walk(layer.population, places), vec![0; numbering.species()]);
+    let mut leads = Vec::new();
     while let Some((sheet, rows)) = walk.next_sheet() {
+        if !wedge.cross(numbering, sheet, &mut leads) {
+            continue;
+        }
         for row in rows {
             wedge.stretches(
                 (numbering, sheet, &row),
-                &mut scratch,
+                (&leads, &mut scratch),
                 #[inline(always)]
                 |mut positions, images| {
                     let (counts, packed) = (&mut counts[images], &mut packed[images]);

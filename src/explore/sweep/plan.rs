@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::band::{Band, Layout, Stored};
 use super::layer::{Layer, Reader};
-use super::pull::{self, Chunk};
+use super::pull::{self, Chunk, Offers};
 use super::tile::Pass;
 use super::{Sweep, Totals, flood, relax};
 use crate::error::{Error, Result};
@@ -37,8 +37,7 @@ pub struct Audience<'a, R, E> {
 struct Done<T> {
     layers: usize,
     totals: Totals,
-    /// The bands that later ones pull from, the most recent first.
-    below: VecDeque<Band<T>>,
+    offers: Offers<T>,
 }
 
 impl<'s> Plan<'s> {
@@ -48,7 +47,7 @@ impl<'s> Plan<'s> {
         let layout = if sweep.settings.reference {
             Layout::whole(puzzle)
         } else {
-            Layout::new(puzzle, wanted)
+            Layout::new(puzzle, sweep.max, wanted)
         };
         let shifts = sweep.rules().map(|rule| numbering.shift(rule)).collect();
         Self { sweep, passes: Pass::all(&layout), layout, numbering, shifts, trend: puzzle.trend() }
@@ -59,13 +58,18 @@ impl<'s> Plan<'s> {
         &self,
         audience: &mut Audience<R, E>,
     ) -> Result<Totals, E> {
-        let mut narrow =
-            Done::<i16> { layers: 0, totals: Totals::default(), below: VecDeque::new() };
+        let mut narrow = Done::<i16> {
+            layers: 0,
+            totals: Totals::default(),
+            offers: Offers::new(self, VecDeque::new()),
+        };
         if self.sweep.starts_narrow() && self.go_on(&mut narrow, audience)? {
             return Ok(narrow.totals);
         }
-        let below = narrow.below.into_iter().map(|band| band.widened(&self.layout)).collect();
-        let mut wide = Done { layers: narrow.layers, totals: narrow.totals, below };
+        let below =
+            narrow.offers.below.into_iter().map(|band| band.widened(&self.layout)).collect();
+        let mut wide =
+            Done { layers: narrow.layers, totals: narrow.totals, offers: Offers::new(self, below) };
         self.go_on(&mut wide, audience)?;
         Ok(wide.totals)
     }
@@ -88,7 +92,7 @@ impl<'s> Plan<'s> {
                 band.holding(start..start + span)
             }));
             if !is_read_at_once {
-                let solve = |band: &mut Band<T>| self.solve(band, &done.below);
+                let solve = |band: &mut Band<T>| self.solve(band, &done.offers);
                 let found: Option<Vec<Totals>> =
                     bands.par_iter_mut().map(solve).collect::<Result<_>>()?;
                 let Some(found) = found else { return Ok(false) };
@@ -96,13 +100,13 @@ impl<'s> Plan<'s> {
             }
             for mut band in bands.drain(..) {
                 if is_read_at_once {
-                    done.totals += self.solve_and_read(&mut band, &done.below, audience.readers);
+                    done.totals += self.solve_and_read(&mut band, &done.offers, audience.readers);
                 }
                 self.hand_over(&band, !is_read_at_once, audience)?;
                 done.layers = band.populations.end;
-                done.below.push_front(band);
+                done.offers.below.push_front(band);
             }
-            spare.extend(done.below.drain(depth.min(done.below.len())..));
+            spare.extend(done.offers.below.drain(depth.min(done.offers.below.len())..));
         }
         Ok(true)
     }
@@ -111,7 +115,7 @@ impl<'s> Plan<'s> {
     fn solve_and_read<T: Stored, R: Reader>(
         &self,
         band: &mut Band<T>,
-        below: &VecDeque<Band<T>>,
+        offers: &Offers<T>,
         readers: &mut [R],
     ) -> Totals {
         let population = band.populations.start;
@@ -120,7 +124,7 @@ impl<'s> Plan<'s> {
             pull::chunks(self, band),
             readers,
             |mut chunk: Chunk<T>, reader| {
-                let totals = chunk.fill(below);
+                let totals = chunk.fill(offers);
                 let planes = chunk.planes.iter().map(|plane| &**plane).collect();
                 reader.read(&self.layer(population, chunk.places.start, planes), chunk.places);
                 totals
@@ -129,13 +133,9 @@ impl<'s> Plan<'s> {
     }
 
     /// Nothing if some play is too long for these lanes.
-    fn solve<T: Stored>(
-        &self,
-        band: &mut Band<T>,
-        below: &VecDeque<Band<T>>,
-    ) -> Result<Option<Totals>> {
+    fn solve<T: Stored>(&self, band: &mut Band<T>, offers: &Offers<T>) -> Result<Option<Totals>> {
         let chunks: Vec<_> = pull::chunks(self, band).collect();
-        let totals = chunks.into_par_iter().map(|mut chunk| chunk.fill(below)).sum();
+        let totals = chunks.into_par_iter().map(|mut chunk| chunk.fill(offers)).sum();
         if !relax::spread(self, band)? {
             flood::spread(self, band)?;
         }

@@ -1,4 +1,4 @@
-//! The vector kernel: each row of a band takes its measures from the rows that its moves lead to.
+//! Fills a band with what the bands below it offer, and with its stable forests.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -6,31 +6,55 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::band::{BEST, Band, MARGIN, SET_BITS, TILE};
-use super::tile::{Pass, Tile, Window, with_constant};
+use super::band::{BEST, Band, SET_BITS};
+use super::kernel::{Canvas, Kernel};
+use super::tile::{Pass, Tile};
 use super::{Plan, Totals};
 use crate::expr::Input;
-use crate::lanes::{LEVEL, Lane, Vector};
-use crate::space::{Link, Row, Sheet};
+use crate::lanes::{LEVEL, Lane};
+use crate::puzzle::Trend;
+use crate::space::{Row, Sheet};
+
+/// What the moves from a band lead to.
+pub struct Offers<T> {
+    /// The finished bands that it pulls from, the most recent first.
+    pub below: VecDeque<Band<T>>,
+    /// A row of what a move inside the band offers so far, and of what one past the bound does.
+    inside: Band<T>,
+    beyond: Band<T>,
+}
+
+impl<T: Lane> Offers<T> {
+    pub fn new(plan: &Plan, below: VecDeque<Band<T>>) -> Self {
+        let (layout, has_rows) =
+            (&plan.layout, plan.trend != Trend::Falls && plan.numbering.species() > 1);
+        let row = |best| {
+            let mut row =
+                Band::new(layout.planes, if has_rows { plan.sweep.max as usize + 1 } else { 1 });
+            for (plane, values) in row.planes_mut().enumerate() {
+                let is_number = [layout.steps, layout.worst].contains(&Some(plane));
+                values.fill(if plane == BEST {
+                    best
+                } else if is_number {
+                    T::LARGEST
+                } else {
+                    T::default()
+                });
+            }
+            row
+        };
+        Self { below, inside: row(T::wrap(Input::NEVER)), beyond: row(T::LARGEST) }
+    }
+}
 
 /// A stretch of one layer, and its part of each plane.
 pub struct Chunk<'a, T> {
     plan: &'a Plan<'a>,
     /// The lowest population in the band.
     floor: usize,
-    stride: usize,
     population: usize,
     pub places: Range<usize>,
     pub planes: Vec<&'a mut [T]>,
-}
-
-/// The moves from one sheet.
-#[derive(Default)]
-struct Moves<'a, T> {
-    /// Those into a band below, with its values.
-    down: Vec<(Link, &'a [T])>,
-    /// The others, with the `best` that they offer for now.
-    elsewhere: Vec<(Link, T)>,
 }
 
 /// Cuts a band into stretches, in order.
@@ -38,111 +62,105 @@ pub fn chunks<'a, T: Lane>(
     plan: &'a Plan,
     band: &'a mut Band<T>,
 ) -> impl Iterator<Item = Chunk<'a, T>> {
-    let (populations, stride) = (band.populations.clone(), band.stride);
+    let populations = band.populations.clone();
     let mut rest: Vec<&mut [T]> = band.planes_mut().collect();
     let floor = populations.start;
     let stretches = populations
         .flat_map(|population| plan.stretches(population).map(move |places| (population, places)));
     stretches.map(move |(population, places)| {
         let planes = rest.iter_mut().filter_map(|plane| plane.split_off_mut(..places.len()));
-        Chunk { plan, floor, stride, population, planes: planes.collect(), places }
+        Chunk { plan, floor, population, planes: planes.collect(), places }
     })
+}
+
+struct ChunkRow<'r, 'a, T> {
+    chunk: &'r mut Chunk<'a, T>,
+    sheet: &'r Sheet,
+    row: &'r Row,
+    word: usize,
+    stable: &'r mut u64,
+}
+
+impl<'b, T: Lane> Canvas<T, &'b Band<T>> for ChunkRow<'_, '_, T> {
+    #[inline(always)]
+    fn band<'c>(&'c self, origin: &'c &'b Band<T>) -> &'c Band<T> {
+        origin
+    }
+
+    #[inline(always)]
+    fn open<S: Simd, const VECTORS: usize>(
+        &self,
+        simd: S,
+        pass: Pass,
+        _: usize,
+    ) -> Tile<T, S, VECTORS> {
+        Tile::new(simd, pass)
+    }
+
+    /// The last tile of a row runs on into the next row, which is written after it.
+    #[inline(always)]
+    fn close<S: Simd, const VECTORS: usize>(
+        &mut self,
+        mut tile: Tile<T, S, VECTORS>,
+        positions: Range<usize>,
+    ) {
+        let Self { chunk, sheet, row, word, .. } = self;
+        tile.store(&mut chunk.planes, row.start + positions.start - chunk.places.start);
+        // In a wider tile every forest has a move.
+        let mut stable = if VECTORS == 1 {
+            tile.stable() & ((1 << (positions.end - positions.start)) - 1)
+        } else {
+            0
+        };
+        while stable != 0 {
+            let first = stable.trailing_zeros();
+            let (start, len) =
+                (positions.start + first as usize, (stable >> first).trailing_ones());
+            chunk.settle(sheet, row, start..start + len as usize, *word);
+            *self.stable += u64::from(len);
+            stable &= stable + (1 << first);
+        }
+    }
 }
 
 impl<T: Lane> Chunk<'_, T> {
     /// Writes what is known without the moves that stay inside the band.
-    pub fn fill(&mut self, below: &VecDeque<Band<T>>) -> Totals {
+    pub fn fill(&mut self, offers: &Offers<T>) -> Totals {
         let mut totals = Totals::default();
         for &pass in &self.plan.passes {
-            totals = dispatch!(*LEVEL, simd => with_constant!(pass => self.fill_pass(simd, pass, below)));
+            totals = dispatch!(*LEVEL, simd => self.fill_pass(simd, pass, offers));
         }
         Totals { forests: self.places.len() as u64, ..totals }
     }
 
     #[inline(always)]
-    fn fill_pass<S: Simd>(&mut self, simd: S, pass: Pass, below: &VecDeque<Band<T>>) -> Totals {
-        let (mut totals, mut moves) = (Totals::default(), Moves::default());
-        let mut walk = self.plan.numbering.walk(self.population, self.places.clone());
+    fn fill_pass<S: Simd>(&mut self, simd: S, pass: Pass, offers: &Offers<T>) -> Totals {
+        let Plan { numbering, shifts, sweep, .. } = self.plan;
+        let (mut totals, mut kernel) = (Totals::default(), Kernel::new(pass));
+        let mut walk = numbering.walk(self.population, self.places.clone());
         while let Some((sheet, rows)) = walk.next_sheet() {
-            self.find_moves(sheet, below, &mut moves);
+            kernel.links.clear();
+            for shift in shifts {
+                let Some(link) = numbering.link(sheet, shift) else { continue };
+                let after = self.population.wrapping_add_signed(shift.growth());
+                kernel.links.push(if after < self.floor {
+                    (numbering.aim(link, sheet, shift, 0), &offers.below[self.floor - 1 - after])
+                } else {
+                    (link, if after as u64 > sweep.max { &offers.beyond } else { &offers.inside })
+                });
+            }
             for row in rows {
-                let (lanes, mut position) = (Vector::<T, S>::LEN, row.positions.start);
-                while position + 2 * lanes < row.positions.end {
-                    let tile = Tile::<T, S, TILE>::new(simd, pass);
-                    self.work_out(tile, (sheet, &row, position), &moves, &mut totals);
-                    position += TILE * lanes;
-                }
-                while position < row.positions.end {
-                    let tile = Tile::<T, S, 1>::new(simd, pass);
-                    self.work_out(tile, (sheet, &row, position), &moves, &mut totals);
-                    position += lanes;
-                }
+                let canvas = &mut ChunkRow {
+                    chunk: self,
+                    sheet,
+                    row: &row,
+                    word: pass.word,
+                    stable: &mut totals.stable,
+                };
+                totals.moves += kernel.run(simd, canvas, row.sum, row.positions.clone()) as u64;
             }
         }
         totals
-    }
-
-    #[inline(always)]
-    fn find_moves<'b>(
-        &self,
-        sheet: &Sheet,
-        below: &'b VecDeque<Band<T>>,
-        moves: &mut Moves<'b, T>,
-    ) {
-        let Plan { numbering, shifts, sweep, .. } = self.plan;
-        moves.down.clear();
-        moves.elsewhere.clear();
-        for shift in shifts {
-            let Some(link) = numbering.link(sheet, shift) else { continue };
-            let after = self.population.wrapping_add_signed(shift.growth());
-            if after < self.floor {
-                let values = &below[self.floor - 1 - after].values;
-                moves.down.push((numbering.aim(link, sheet, shift, MARGIN), values));
-            } else {
-                let escapes = after as u64 > sweep.max;
-                moves
-                    .elsewhere
-                    .push((link, if escapes { T::LARGEST } else { T::wrap(Input::NEVER) }));
-            }
-        }
-    }
-
-    /// The last tile of a row runs on into the next row, which is written after it.
-    #[inline(always)]
-    fn work_out<S: Simd, const VECTORS: usize>(
-        &mut self,
-        mut tile: Tile<T, S, VECTORS>,
-        (sheet, row, position): (&Sheet, &Row, usize),
-        moves: &Moves<T>,
-        totals: &mut Totals,
-    ) {
-        let end = row.positions.end.min(position + Tile::<T, S, VECTORS>::WIDTH);
-        for &(ref link, values) in &moves.down {
-            let own = link.applies(row.sum, position..end);
-            if !own.is_empty() {
-                totals.moves += own.len() as u64;
-                let after =
-                    Window { values, stride: self.stride, first: link.target(row.sum, position) };
-                tile.absorb(after, own.start - position..own.end - position, T::wrap(1));
-            }
-        }
-        for (link, best) in &moves.elsewhere {
-            let own = link.applies(row.sum, position..end);
-            if !own.is_empty() {
-                totals.moves += own.len() as u64;
-                tile.absorb_fate(*best, own.start - position..own.end - position);
-            }
-        }
-        let mut stable = tile.stable(end - position);
-        tile.store(&mut self.planes, row.start + position - self.places.start);
-        while stable != 0 {
-            let first = stable.trailing_zeros();
-            let len = (stable >> first).trailing_ones();
-            let start = position + first as usize;
-            self.settle(sheet, row, start..start + len as usize, tile.word());
-            totals.stable += u64::from(len);
-            stable &= stable.wrapping_add(1 << first);
-        }
     }
 
     /// A stable forest is its own outcome.
@@ -156,7 +174,6 @@ impl<T: Lane> Chunk<'_, T> {
             }
         };
         let len = positions.len();
-        fill(Some(BEST), 0..len, self.population);
         fill(layout.worst, 0..len, self.population);
         fill(layout.steps, 0..len, 0);
         // Only at the ends of a row can a species be missing that the rest of it has.
@@ -165,6 +182,11 @@ impl<T: Lane> Chunk<'_, T> {
             let species = (word * SET_BITS..numbering.species()).take(SET_BITS);
             let alive = species.map(|species| numbering.count(sheet, row, position, species) > 0);
             let set = alive.enumerate().map(|(bit, alive)| usize::from(alive) << bit).sum();
+            fill(
+                Some(BEST),
+                lanes.clone(),
+                (self.population << layout.tucked) + set % (1 << layout.tucked),
+            );
             fill(layout.winners.clone().nth(word), lanes.clone(), set);
             fill(layout.can_survive.clone().nth(word), lanes, set);
         }

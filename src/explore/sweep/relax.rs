@@ -10,12 +10,13 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::Plan;
-use super::band::{Band, MARGIN, TILE};
+use super::band::{Band, MARGIN};
 use super::inside::{Hop, each_sheet};
+use super::kernel::{Canvas, Kernel};
 use super::tile::{Pass, Tile, Window};
 use crate::error::Result;
 use crate::lanes::{LEVEL, Lane, Vector};
-use crate::space::{Link, Row, hull};
+use crate::space::{Row, hull};
 
 /// The most memory for a band with so many rows, and so many pairs of a row and a rule.
 pub fn bytes(rows: f64, links: f64) -> f64 {
@@ -35,12 +36,17 @@ pub fn spread<T: Lane>(plan: &Plan, band: &mut Band<T>) -> Result<bool> {
         return Ok(false);
     };
     let (mut rows, mut hops) = (Vec::with_capacity(row_count), Vec::new());
+    let mut reach = 0;
     each_sheet(plan, band.populations.clone(), &plan.shifts, |sheet, own| {
-        rows.extend(sheet.map(|row| (row, hops.len()..hops.len() + own.len())));
+        for row in sheet {
+            let moves = own.iter().filter(|hop| hop.applies_in(&row));
+            reach = moves.map(|hop| hop.row(row.sum).abs_diff(rows.len())).fold(reach, usize::max);
+            rows.push((row, hops.len()..hops.len() + own.len()));
+        }
         hops.extend_from_slice(own);
     });
     let (changed, work_left) = (vec![[0..0, 0..0]; row_count], WORK_PER_FOREST * size);
-    let mut relaxer = Relaxer { band, pass, changed, sources: Vec::new(), work_left };
+    let mut relaxer = Relaxer { band, kernel: Kernel::new(pass), changed, reach, work_left };
     for round in 0.. {
         let has_changed = dispatch!(*LEVEL, simd => relaxer.round(simd, round, &rows, &hops));
         if round > 0 && !has_changed {
@@ -56,11 +62,11 @@ pub fn spread<T: Lane>(plan: &Plan, band: &mut Band<T>) -> Result<bool> {
 
 struct Relaxer<'a, T> {
     band: &'a mut Band<T>,
-    pass: Pass,
+    kernel: Kernel<()>,
     /// For each row, the positions that changed in the last even round, and in the last odd one.
     changed: Vec<[Range<usize>; 2]>,
-    /// What the current row is to take in.
-    sources: Vec<Link>,
+    /// No move leads further than so many rows.
+    reach: usize,
     work_left: usize,
 }
 
@@ -75,13 +81,22 @@ impl<T: Lane> Relaxer<'_, T> {
         hops: &[Hop],
     ) -> bool {
         let (is_forwards, mut has_changed) = (round.is_multiple_of(2), false);
+        // The first turn that the news so far cannot reach.
+        let mut quiet_from = 0;
+        self.work_left = self.work_left.saturating_sub(rows.len() / 2);
         for turn in 0..rows.len() {
             let at = if is_forwards { turn } else { rows.len() - 1 - turn };
+            let is_quiet = round > 0 && turn >= quiet_from;
+            self.changed[at][round % 2] = 0..0;
+            if !self.changed[at][1 - round % 2].is_empty() {
+                quiet_from = turn + self.reach + 1;
+            }
+            if is_quiet {
+                continue;
+            }
             let (row, own) = &rows[at];
-            let hops = hops[own.clone()].iter();
-            let hops =
-                hops.filter(|hop| !hop.link.applies(row.sum, row.positions.clone()).is_empty());
-            self.sources.clear();
+            let hops = hops[own.clone()].iter().filter(|hop| hop.applies_in(row));
+            self.kernel.links.clear();
             let mut stale = 0..0;
             for hop in hops.clone() {
                 let other = hop.row(row.sum);
@@ -89,10 +104,11 @@ impl<T: Lane> Relaxer<'_, T> {
                 if other != at && (other < at) == is_forwards && !news.is_empty() {
                     let back = |position: usize| position.saturating_add_signed(-hop.along);
                     stale = hull(&stale, &(back(news.start)..back(news.end)));
-                    self.sources.push(hop.link);
+                    self.kernel.links.push((hop.link, ()));
                 }
             }
-            let mut changed = self.take_in(simd, row, stale, 1);
+            self.kernel.repeats = 1;
+            let mut changed = self.take_in(simd, row, stale);
             // What was pulled from below is news too.
             if round == 0 {
                 changed = row.positions.clone();
@@ -106,9 +122,11 @@ impl<T: Lane> Relaxer<'_, T> {
                 }
                 changed = hull(&changed, &unsettled);
             }
-            has_changed |= !changed.is_empty();
+            if !changed.is_empty() {
+                (has_changed, quiet_from) = (true, turn + self.reach + 1);
+            }
             self.changed[at][round % 2] = changed;
-            self.work_left = self.work_left.saturating_sub(1);
+            self.work_left = self.work_left.saturating_sub(own.len());
         }
         has_changed
     }
@@ -127,9 +145,10 @@ impl<T: Lane> Relaxer<'_, T> {
             let news = hull(&news, &changed);
             let back =
                 |position: usize| position.saturating_add_signed(-hop.along * moves as isize);
-            self.sources.clear();
-            self.sources.push(hop.link.repeated(hop.along, moves));
-            let more = self.take_in(simd, row, back(news.start)..back(news.end), moves);
+            self.kernel.links.clear();
+            self.kernel.links.push((hop.link.repeated(hop.along, moves), ()));
+            self.kernel.repeats = moves;
+            let more = self.take_in(simd, row, back(news.start)..back(news.end));
             if more.is_empty() {
                 return changed;
             }
@@ -137,56 +156,48 @@ impl<T: Lane> Relaxer<'_, T> {
         }
     }
 
-    /// Lets some positions of a row take in the sources, and gives a stretch with all that changed.
+    /// Lets some positions of a row take in the kernel's links. Gives a stretch with all that changed.
     #[inline(always)]
-    fn take_in<S: Simd>(
-        &mut self,
-        simd: S,
-        row: &Row,
-        stale: Range<usize>,
-        moves: usize,
-    ) -> Range<usize> {
-        let (lanes, end) = (Vector::<T, S>::LEN, stale.end.min(row.positions.end));
-        let (mut position, mut changed) = (stale.start, 0..0);
-        while position < end {
-            let (width, has_changed) = if position + 2 * lanes < end {
-                (TILE * lanes, self.improve::<S, TILE>(simd, row, position, moves))
-            } else {
-                (lanes, self.improve::<S, 1>(simd, row, position, moves))
-            };
-            if has_changed {
-                changed = hull(&changed, &(position..row.positions.end.min(position + width)));
-            }
-            position += width;
-        }
-        changed
+    fn take_in<S: Simd>(&mut self, simd: S, row: &Row, stale: Range<usize>) -> Range<usize> {
+        let positions = stale.start..stale.end.min(row.positions.end);
+        self.work_left = self.work_left.saturating_sub(positions.len() / Vector::<T, S>::LEN + 1);
+        let mut canvas = OwnRow { band: self.band, first: MARGIN + row.start, changed: 0..0 };
+        self.kernel.run(simd, &mut canvas, row.sum, positions);
+        canvas.changed
+    }
+}
+
+/// A row whose moves lead into its own band.
+struct OwnRow<'a, T> {
+    band: &'a mut Band<T>,
+    first: usize,
+    changed: Range<usize>,
+}
+
+impl<T: Lane> Canvas<T, ()> for OwnRow<'_, T> {
+    #[inline(always)]
+    fn band(&self, (): &()) -> &Band<T> {
+        self.band
     }
 
     #[inline(always)]
-    fn improve<S: Simd, const VECTORS: usize>(
-        &mut self,
+    fn open<S: Simd, const VECTORS: usize>(
+        &self,
         simd: S,
-        row: &Row,
+        pass: Pass,
         position: usize,
-        moves: usize,
-    ) -> bool {
-        let Band { values, stride, .. } = self.band;
-        let (stride, first) = (*stride, MARGIN + row.start + position);
-        let mut tile =
-            Tile::<T, S, VECTORS>::load(simd, self.pass, Window { values, stride, first });
-        let end = row.positions.end.min(position + Tile::<T, S, VECTORS>::WIDTH);
-        for link in &self.sources {
-            let own = link.applies(row.sum, position..end);
-            if !own.is_empty() {
-                let after = Window {
-                    values,
-                    stride,
-                    first: MARGIN.wrapping_add(link.target(row.sum, position)),
-                };
-                tile.absorb(after, own.start - position..own.end - position, T::wrap(moves as i64));
-            }
+    ) -> Tile<T, S, VECTORS> {
+        Tile::load(simd, pass, Window { band: self.band, first: self.first + position })
+    }
+
+    #[inline(always)]
+    fn close<S: Simd, const VECTORS: usize>(
+        &mut self,
+        mut tile: Tile<T, S, VECTORS>,
+        positions: Range<usize>,
+    ) {
+        if tile.replace(self.band, self.first + positions.start) {
+            self.changed = hull(&self.changed, &positions);
         }
-        self.work_left = self.work_left.saturating_sub(VECTORS);
-        tile.replace(values, stride, first)
     }
 }

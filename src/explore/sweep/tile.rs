@@ -1,86 +1,60 @@
 //! The measures of a few vectors of neighbouring forests, and how a move adds to them.
 
-use std::ops::Range;
-
 use fearless_simd::prelude::*;
 
-use super::band::{BEST, Layout};
+use super::band::{BEST, Band, Layout};
 use crate::lanes::{Lane, Mask, Vector, load, prefetch, splat, store};
 
 /// The `best` of a forest while no move from it has been seen: less than having no outcome.
-pub const NO_MOVE: i64 = -2;
+const NO_MOVE: i64 = i16::MIN as i64;
 
-/// How far ahead in a long row its sources are asked for.
+/// How far ahead the sources of a row are asked for.
 const AHEAD: usize = 1024;
 
 /// The planes of one pass over a row. Sets of many species take several passes.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub struct Pass {
     /// Which word of the sets it is about.
-    word: usize,
-    steps: Option<usize>,
-    worst: Option<usize>,
-    winners: Option<usize>,
-    can_survive: Option<usize>,
+    pub word: usize,
+    /// The bits of `best` that hold `winners`.
+    pub tucked: i64,
+    /// The planes of `steps`, `worst`, `winners` and `can_survive`.
+    pub planes: [Option<usize>; 4],
 }
-
-/// Runs `$body` with `$pass` as a constant if it is one of a report's, so that no loop tests it.
-macro_rules! with_constant {
-    ($pass:ident => $body:expr) => {
-        match $pass {
-            Pass::WINNERS => {
-                let $pass = Pass::WINNERS;
-                $body
-            }
-            Pass::STEPS_AND_WINNERS => {
-                let $pass = Pass::STEPS_AND_WINNERS;
-                $body
-            }
-            $pass => $body,
-        }
-    };
-}
-pub(super) use with_constant;
 
 impl Pass {
-    pub const WINNERS: Self =
-        Self { word: 0, steps: None, worst: None, winners: Some(1), can_survive: None };
-    pub const STEPS_AND_WINNERS: Self = Self { steps: Some(1), winners: Some(2), ..Self::WINNERS };
-
     pub fn all(layout: &Layout) -> Vec<Self> {
         let pass = |word| Self {
             word,
-            steps: layout.steps.filter(|_| word == 0),
-            worst: layout.worst.filter(|_| word == 0),
-            winners: layout.winners.clone().nth(word),
-            can_survive: layout.can_survive.clone().nth(word),
+            tucked: (1 << layout.tucked) - 1,
+            planes: [
+                layout.steps.filter(|_| word == 0),
+                layout.worst.filter(|_| word == 0),
+                layout.winners.clone().nth(word),
+                layout.can_survive.clone().nth(word),
+            ],
         };
-        (0..layout.winners.len().max(layout.can_survive.len()).max(layout.planes.min(1)))
-            .map(pass)
-            .collect()
+        let words = layout.winners.len().max(layout.can_survive.len());
+        (0..words.max(layout.planes.min(1))).map(pass).collect()
     }
 }
 
 /// Where a tile's worth of forests lies in a band's values.
 #[derive(Clone, Copy)]
 pub struct Window<'a, T> {
-    pub values: &'a [T],
-    pub stride: usize,
+    pub band: &'a Band<T>,
     pub first: usize,
 }
 
 impl<T: Lane> Window<'_, T> {
     #[inline(always)]
     fn load<S: Simd, const VECTORS: usize>(self, simd: S, plane: usize) -> [Vector<T, S>; VECTORS] {
-        let lanes = Vector::<T, S>::LEN;
-        let first = self.first + plane * self.stride;
-        let values = &self.values[first..first + VECTORS * lanes];
+        let (lanes, first) = (Vector::<T, S>::LEN, self.first + plane * self.band.stride);
+        let values = &self.band.values[first..first + VECTORS * lanes];
         let mut vectors = [splat::<T, S>(simd, 0); VECTORS];
         for (at, vector) in vectors.iter_mut().enumerate() {
             *vector = load(simd, &values[at * lanes..]);
-            if VECTORS > 1 {
-                prefetch(values, at * lanes + AHEAD);
-            }
+            prefetch(values, at * lanes + AHEAD);
         }
         vectors
     }
@@ -90,21 +64,20 @@ pub struct Tile<T: Lane, S: Simd, const VECTORS: usize> {
     simd: S,
     pass: Pass,
     best: [Vector<T, S>; VECTORS],
-    steps: [Vector<T, S>; VECTORS],
-    worst: [Vector<T, S>; VECTORS],
-    winners: [Vector<T, S>; VECTORS],
-    can_survive: [Vector<T, S>; VECTORS],
+    /// In the order of the pass's planes.
+    others: [[Vector<T, S>; VECTORS]; 4],
 }
 
-/// Runs `$body` for each plane of a tile's pass. Closures would risk losing the instruction set.
+/// Runs `$body` for each plane of a tile. A closure might lose the instruction set, and an index
+/// that is not constant would keep the whole tile out of registers.
 macro_rules! each_plane {
     ($tile:ident, |$plane:ident, $vectors:ident| $body:expr) => {
         let ($plane, $vectors) = (BEST, &mut $tile.best);
         $body;
-        each_plane!($tile, $plane, $vectors, $body, steps worst winners can_survive);
+        each_plane!($tile, $plane, $vectors, $body, 0 1 2 3);
     };
-    ($tile:ident, $plane:ident, $vectors:ident, $body:expr, $($measure:ident)*) => {$(
-        if let (Some($plane), $vectors) = ($tile.pass.$measure, &mut $tile.$measure) {
+    ($tile:ident, $plane:ident, $vectors:ident, $body:expr, $($at:literal)*) => {$(
+        if let (Some($plane), $vectors) = ($tile.pass.planes[$at], &mut $tile.others[$at]) {
             $body;
         }
     )*};
@@ -112,7 +85,6 @@ macro_rules! each_plane {
 
 impl<T: Lane, S: Simd, const VECTORS: usize> Tile<T, S, VECTORS> {
     const LANES: usize = Vector::<T, S>::LEN;
-    pub const WIDTH: usize = VECTORS * Self::LANES;
 
     /// Forests from which no move has been seen.
     #[inline(always)]
@@ -120,15 +92,7 @@ impl<T: Lane, S: Simd, const VECTORS: usize> Tile<T, S, VECTORS> {
         let empty = [splat::<T, S>(simd, 0); VECTORS];
         let largest = [splat::<T, S>(simd, T::LARGEST.into()); VECTORS];
         let best = [splat::<T, S>(simd, NO_MOVE); VECTORS];
-        Self {
-            simd,
-            pass,
-            best,
-            steps: largest,
-            worst: largest,
-            winners: empty,
-            can_survive: empty,
-        }
+        Self { simd, pass, best, others: [largest, largest, empty, empty] }
     }
 
     #[inline(always)]
@@ -144,127 +108,74 @@ impl<T: Lane, S: Simd, const VECTORS: usize> Tile<T, S, VECTORS> {
         each_plane!(self, |plane, vectors| Self::store_plane(vectors, &mut planes[plane][place..]));
     }
 
+    /// Only a lone vector can run past the end of a plane.
     #[inline(always)]
     fn store_plane(vectors: &[Vector<T, S>; VECTORS], out: &mut [T]) {
-        // Indices that are not constant would keep the whole tile out of registers.
-        if let Some(out) = out.get_mut(..Self::WIDTH) {
-            for at in 0..VECTORS {
-                vectors[at].store_slice(&mut out[at * Self::LANES..][..Self::LANES]);
-            }
-        } else {
-            for at in 0..VECTORS {
-                store::<T, S>(vectors[at], out.get_mut(at * Self::LANES..).unwrap_or_default());
-            }
+        let out = if VECTORS == 1 { out } else { &mut out[..VECTORS * Self::LANES] };
+        for (at, &vector) in vectors.iter().enumerate() {
+            store::<T, S>(vector, &mut out[at * Self::LANES..]);
         }
     }
 
     /// Writes over the tile at `first` in a band's values, and says whether that changed it.
     #[inline(always)]
-    pub fn replace(&mut self, values: &mut [T], stride: usize, first: usize) -> bool {
+    pub fn replace(&mut self, band: &mut Band<T>, first: usize) -> bool {
         let (simd, mut changes) = (self.simd, splat::<T, S>(self.simd, 0));
         each_plane!(self, |plane, vectors| {
-            let old: [_; VECTORS] = Window { values, stride, first }.load(simd, plane);
-            for at in 0..VECTORS {
-                changes |= old[at] ^ vectors[at];
+            let values = &mut band.values[first + plane * band.stride..][..VECTORS * Self::LANES];
+            for (at, &vector) in vectors.iter().enumerate() {
+                changes |= vector ^ load(simd, &values[at * Self::LANES..]);
             }
-            Self::store_plane(vectors, &mut values[first + plane * stride..][..Self::WIDTH]);
+            Self::store_plane(vectors, values);
         });
         changes.simd_ne(T::default()).any_true()
     }
 
-    /// `offered` in some of the tile's lanes, and no move in the others.
+    /// Takes in the forests `after`, which these reach by so many `moves`. `lanes` has a bit for
+    /// each forest of a lone vector that does, unless all do.
     #[inline(always)]
-    fn only_in(&self, lanes: Range<usize>, offered: &mut [Vector<T, S>; VECTORS]) {
-        if VECTORS > 1 && lanes.len() == Self::WIDTH {
-            return;
-        }
-        let bits = Self::first_lanes(lanes.end - lanes.start);
-        let bits = if Self::WIDTH <= 64 {
-            u128::from((bits as u64) << lanes.start)
-        } else {
-            bits << lanes.start
-        };
-        for (at, offered) in offered.iter_mut().enumerate() {
-            let applies =
-                Mask::<T, S>::from_bitmask(self.simd, (bits >> (at * Self::LANES)) as u64);
-            *offered = applies.select(*offered, splat::<T, S>(self.simd, NO_MOVE));
-        }
-    }
-
-    /// So many bits, and at least one.
-    #[inline(always)]
-    fn first_lanes(len: usize) -> u128 {
-        if Self::WIDTH <= 64 {
-            u128::from(u64::MAX >> (64 - len))
-        } else {
-            u128::MAX >> (128 - len)
-        }
-    }
-
-    /// Takes in the forests `after`, which the forests in `lanes` reach by so many `moves`.
-    #[inline(always)]
-    pub fn absorb(&mut self, after: Window<T>, lanes: Range<usize>, moves: T) {
+    pub fn absorb(&mut self, after: Window<T>, lanes: Option<u64>, moves: T) {
         let Self { simd, pass, best, .. } = *self;
-        let mut offered = after.load(simd, BEST);
-        self.only_in(lanes, &mut offered);
+        let (no_move, tucked) = (splat::<T, S>(simd, NO_MOVE), splat::<T, S>(simd, pass.tucked));
+        let applies = Mask::<T, S>::from_bitmask(simd, lanes.unwrap_or(u64::MAX));
+        let mut offered: [_; VECTORS] = after.load(simd, BEST);
+        if lanes.is_some() {
+            offered[0] = applies.select(offered[0], no_move);
+        }
         macro_rules! merge {
-            ($measure:ident, |$own:ident, $after:ident, $at:ident| $merged:expr) => {
-                if let Some(plane) = pass.$measure {
+            ($plane:literal, |$own:ident, $after:ident, $at:ident| $merged:expr) => {
+                if let Some(plane) = pass.planes[$plane] {
                     let vectors: [_; VECTORS] = after.load(simd, plane);
                     for $at in 0..VECTORS {
-                        let ($own, $after) = (self.$measure[$at], vectors[$at]);
-                        self.$measure[$at] = $merged;
+                        let ($own, $after) = (self.others[$plane][$at], vectors[$at]);
+                        self.others[$plane][$at] = $merged;
                     }
                 }
             };
         }
-        let no_move = T::wrap(NO_MOVE);
-        // Each loaded vector is used twice. Else the compiler masks the load, which is far slower.
-        merge!(steps, |own, after, at| {
-            let after = after.saturating_add(moves);
-            let kept = offered[at].simd_eq(best[at]).select(own.min(after), own);
-            offered[at].simd_gt(best[at]).select(after, kept)
+        // `$after` is used twice. Else the compiler would mask its load, which is far slower.
+        macro_rules! by_best {
+            ($at:ident, $own:expr, $after:expr, $tied:expr) => {{
+                let (own, after) = (best[$at] | tucked, offered[$at] | tucked);
+                after.simd_gt(own).select($after, after.simd_eq(own).select($tied, $own))
+            }};
+        }
+        merge!(0, |own, after, at| {
+            let steps = after.saturating_add(moves);
+            by_best!(at, own, steps, own.min(steps))
         });
-        merge!(winners, |own, after, at| {
-            let kept = offered[at].simd_eq(best[at]).select(own | after, own);
-            offered[at].simd_gt(best[at]).select(after, kept)
-        });
-        merge!(worst, |own, after, at| offered[at].simd_gt(no_move).select(own.min(after), own));
-        merge!(can_survive, |own, after, at| offered[at].simd_gt(no_move).select(own | after, own));
+        merge!(1, |own, worst, at| applies.select(own.min(worst), own));
+        merge!(2, |own, winners, at| by_best!(at, own, winners, own | winners));
+        merge!(3, |own, can_survive, at| applies.select(own | can_survive, own));
         for at in 0..VECTORS {
-            self.best[at] = best[at].max(offered[at]);
+            let is_tied = ((best[at] ^ offered[at]) & !tucked).simd_eq(T::default());
+            self.best[at] = is_tied.select(best[at] | offered[at], best[at].max(offered[at]));
         }
     }
 
-    /// Takes in moves from `lanes` that offer a `best` which has no other measures to go with it.
+    /// A bit for each forest of the first vector that has no move.
     #[inline(always)]
-    pub fn absorb_fate(&mut self, best: T, lanes: Range<usize>) {
-        let mut offered = [splat::<T, S>(self.simd, best.into()); VECTORS];
-        self.only_in(lanes, &mut offered);
-        let (empty, largest) =
-            (splat::<T, S>(self.simd, 0), splat::<T, S>(self.simd, T::LARGEST.into()));
-        for (at, &offered) in offered.iter().enumerate() {
-            let is_better = offered.simd_gt(self.best[at]);
-            self.steps[at] = is_better.select(largest, self.steps[at]);
-            self.winners[at] = is_better.select(empty, self.winners[at]);
-            self.best[at] = self.best[at].max(offered);
-        }
-    }
-
-    /// Which word of the sets this tile has.
-    #[inline(always)]
-    pub fn word(&self) -> usize {
-        self.pass.word
-    }
-
-    /// A bit for each of the first `len` forests that has no move.
-    #[inline(always)]
-    pub fn stable(&self, len: usize) -> u128 {
-        let mut bits = 0;
-        for at in 0..VECTORS {
-            let is_stable = self.best[at].simd_eq(T::wrap(NO_MOVE)).to_bitmask();
-            bits |= u128::from(is_stable) << (at * Self::LANES);
-        }
-        bits & Self::first_lanes(len)
+    pub fn stable(&self) -> u64 {
+        self.best[0].simd_eq(T::wrap(NO_MOVE)).to_bitmask()
     }
 }
