@@ -76,26 +76,26 @@ pub trait Lane:
     fn wrap(value: i64) -> Self;
 
     /// Floor division by a constant.
-    fn divide(self, by: Divisor) -> Self;
+    fn divide(self, by: Divisor<Self>) -> Self;
 
     /// What [`Self::divide`] leaves over.
-    fn remainder(self, by: Divisor) -> Self;
+    fn remainder(self, by: Divisor<Self>) -> Self;
 }
 
 /// A divisor of 2 or more, as a multiplier and a shift: vectors can multiply, but not divide.
 #[derive(Clone, Copy)]
-pub struct Divisor {
-    divisor: u64,
-    multiplier: u64,
+pub struct Divisor<T> {
+    divisor: T,
+    multiplier: T,
     shift: u32,
 }
 
-impl Divisor {
+impl<T: Lane> Divisor<T> {
     /// The method is Granlund and Montgomery's; dividends have one bit less than their lanes.
-    pub fn new<T: Lane>(divisor: u64) -> Self {
+    pub fn new(divisor: u64) -> Self {
         let shift = (divisor - 1).ilog2();
         let multiplier = (1u128 << (T::WIDTH + shift)).div_ceil(u128::from(divisor));
-        Self { divisor, multiplier: multiplier as u64, shift }
+        Self { divisor: T::wrap(divisor as i64), multiplier: T::wrap(multiplier as i64), shift }
     }
 }
 
@@ -111,7 +111,7 @@ macro_rules! lanes {
             }
 
             #[inline(always)]
-            fn divide(self, by: Divisor) -> Self {
+            fn divide(self, by: Divisor<Self>) -> Self {
                 // For a negative x, floor(x / d) is !(!x / d).
                 let sign = self >> (Self::BITS - 1);
                 let product = <$double>::from((self ^ sign) as $unsigned)
@@ -120,8 +120,8 @@ macro_rules! lanes {
             }
 
             #[inline(always)]
-            fn remainder(self, by: Divisor) -> Self {
-                self.wrapping_sub(self.divide(by).wrapping_mul(by.divisor as Self))
+            fn remainder(self, by: Divisor<Self>) -> Self {
+                self.wrapping_sub(self.divide(by).wrapping_mul(by.divisor))
             }
         }
     )*};
@@ -140,15 +140,15 @@ mod tests {
     #[test]
     fn division_by_a_constant_floors_across_the_whole_lane() {
         for divisor in (2..70).chain([255, 256, 257, 10_007, 32_767]) {
-            let by = Divisor::new::<i16>(divisor as u64);
+            let by = Divisor::<i16>::new(divisor as u64);
             assert!((i16::MIN..=i16::MAX).all(|x| x.divide(by) == x.div_euclid(divisor)));
         }
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..10_000 {
             let (x, divisor) = (random.i64(..), random.i64(2..) >> random.u32(..60) | 2);
-            assert_eq!(x.divide(Divisor::new::<i64>(divisor as u64)), x.div_euclid(divisor));
+            assert_eq!(x.divide(Divisor::<i64>::new(divisor as u64)), x.div_euclid(divisor));
             let (x, divisor) = (x as i32, (divisor as i32 & i32::MAX) | 2);
-            assert_eq!(x.divide(Divisor::new::<i32>(divisor as u64)), x.div_euclid(divisor));
+            assert_eq!(x.divide(Divisor::<i32>::new(divisor as u64)), x.div_euclid(divisor));
         }
     }
 }

@@ -18,7 +18,8 @@ pub type Bits = [u64; WORDS];
 pub trait Inputs {
     fn len(&self) -> usize;
 
-    /// Writes one input for each forest. The rest of `out` may be overwritten too.
+    /// Writes one input for each forest. `out` has room for a whole block, and may be
+    /// overwritten to its end.
     fn read<T: Lane, S: Simd>(&self, simd: S, input: Input, out: &mut [T]);
 }
 

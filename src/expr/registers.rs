@@ -266,7 +266,7 @@ impl<T: Lane> NumberFile<T> {
                     .select(a, b));
             }
             Instruction::Divide { number, offset, divisor, remainder } => {
-                let by = Divisor::new::<T>(divisor as u64);
+                let by = Divisor::<T>::new(divisor as u64);
                 for (word, out) in out.iter_mut().enumerate().take(rounds * UNROLL) {
                     let dividends = group(number, word)
                         .iter()

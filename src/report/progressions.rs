@@ -12,9 +12,10 @@ use crate::lanes::{LEVEL, Lane, Mask, Vector, load, ramp, store};
 
 /// How many places are compared at a time.
 const WORD: usize = 64;
+const WORDS: usize = BLOCK / WORD;
 const LARGEST_STRIDE: usize = 24;
 /// A break costs as much as counting so many values one by one.
-const VALUES_PER_BREAK: usize = 11;
+const VALUES_PER_BREAK: usize = 16;
 /// The stride is chosen anew after so many breaks, which cost far more than the choice.
 const PATIENCE: usize = 30_000;
 
@@ -150,37 +151,25 @@ fn list_breaks<T: Lane, S: Simd, const COLUMNS: usize>(
     below: usize,
     breaks: &mut [i16],
 ) -> Option<usize> {
-    let len = classes.len() - 2 * stride;
-    let words_from = |first: usize, count: usize| {
-        let words = |values, back: usize| {
-            &<[T]>::as_chunks::<WORD>(&<[T]>::split_at(values, first + back * stride).1).0[..count]
-        };
-        (
-            [1, 2].map(|back| words(classes, back)),
-            columns.map(|column| [0, 1, 2].map(|back| words(column, back))),
-        )
-    };
-    let (mut bits, mut total) = ([0_u64; BLOCK / WORD], stride);
-    // The last word overlaps the one before it.
-    let whole = (len - 1) / WORD;
-    for (first, count, word) in [(0, whole, 0), (len - WORD, 1, whole)] {
-        let ([before, class], columns) = words_from(first, count);
-        for (at, bits) in bits[word..word + count].iter_mut().enumerate() {
-            for lane in (0..WORD).step_by(Vector::<T, S>::LEN) {
-                let mut odd = load(simd, &class[at][lane..]) ^ load(simd, &before[at][lane..]);
-                for [first, second, third] in columns {
-                    let middle = load(simd, &second[at][lane..]);
-                    odd |= (load(simd, &third[at][lane..]) - middle)
-                        ^ (middle - load(simd, &first[at][lane..]));
-                }
-                *bits |= odd.simd_ne(T::default()).to_bitmask() << lane;
-            }
-            *bits >>= word * WORD - first;
-            total += bits.count_ones() as usize;
-            if total >= below {
-                return None;
-            }
-        }
+    // Bit 0 is for the first place that has two before it.
+    let (mut changes, mut bends) = ([0_u64; WORDS], [0_u64; WORDS]);
+    let (before, class) = (&classes[stride..], &classes[2 * stride..]);
+    mark_bends(simd, [class, before, class], &mut changes);
+    for column in columns {
+        mark_bends(simd, [column, &column[stride..], &column[2 * stride..]], &mut bends);
+    }
+    // A bend shows at two places in turn. The second only gives the next progression its step.
+    let (mut odd, mut bits, mut total) = ([u64::MAX; WORDS + 1], [0; WORDS], stride);
+    for word in 0..WORDS {
+        odd[word + 1] = changes[word] | bends[word];
+    }
+    for word in 0..WORDS {
+        let earlier = |by: usize| odd[word + 1] << by | odd[word] >> (WORD - by);
+        bits[word] = changes[word] | bends[word] & (!earlier(stride) | earlier(2 * stride));
+        total += bits[word].count_ones() as usize;
+    }
+    if total >= below {
+        return None;
     }
     let mut busy =
         (0..).zip(bits).fold(0_u64, |busy, (word, bits)| busy | u64::from(bits != 0) << word);
@@ -199,6 +188,35 @@ fn list_breaks<T: Lane, S: Simd, const COLUMNS: usize>(
         }
     }
     Some(total)
+}
+
+/// Sets a bit for each place of `third` at which the three do not rise evenly.
+#[inline(always)]
+fn mark_bends<T: Lane, S: Simd>(
+    simd: S,
+    [first, second, third]: [&[T]; 3],
+    bits: &mut [u64; WORDS],
+) {
+    #[inline(always)]
+    fn word<T: Lane, S: Simd>(simd: S, first: &[T], second: &[T], third: &[T]) -> u64 {
+        let mut bits = 0;
+        for lane in (0..WORD).step_by(Vector::<T, S>::LEN) {
+            let middle = load(simd, &second[lane..]);
+            let rises = [middle - load(simd, &first[lane..]), load(simd, &third[lane..]) - middle];
+            bits |= rises[0].simd_ne(rises[1]).to_bitmask() << lane;
+        }
+        bits
+    }
+    let (firsts, seconds) = (first.as_chunks::<WORD>().0, second.as_chunks::<WORD>().0);
+    let (thirds, rest) = third.as_chunks::<WORD>();
+    for (((first, second), third), bits) in firsts.iter().zip(seconds).zip(thirds).zip(&mut *bits) {
+        *bits |= word(simd, first, second, third);
+    }
+    if !rest.is_empty() {
+        let last = third.len() - WORD;
+        bits[thirds.len()] |=
+            word(simd, &first[last..], &second[last..], &third[last..]) >> (WORD - rest.len());
+    }
 }
 
 #[cfg(test)]

@@ -76,14 +76,16 @@ impl Inputs for Segments {
         let mut start = 0;
         for (segment, &len) in self.lens.iter().enumerate() {
             let mut counts = slope + T::wrap(self.firsts[segment * self.direction.len() + species]);
-            let end = (start + len.next_multiple_of(lanes)).min(out.len());
-            let mut vectors = out[start..end].chunks_exact_mut(lanes);
-            for vector in &mut vectors {
-                counts.store_slice(vector);
-                counts += stride;
-            }
-            if let rest @ [_, ..] = vectors.into_remainder() {
-                store::<T, S>(counts, rest);
+            // After the first vector they are aligned. The last runs on into the next segment.
+            store::<T, S>(counts, &mut out[start..]);
+            let ahead = lanes - start % lanes;
+            if len > lanes {
+                counts += splat::<T, S>(simd, step * ahead as i64);
+                let aligned = &mut out[start + ahead..(start + len).next_multiple_of(lanes)];
+                for vector in aligned.chunks_exact_mut(lanes) {
+                    counts.store_slice(vector);
+                    counts += stride;
+                }
             }
             start += len;
         }

@@ -227,7 +227,7 @@ impl<'a> Mover<'a> {
             }
             let slope = frame.axes[0][species];
             if slope.abs() > 1 {
-                let by = Divisor::new::<i32>(slope.unsigned_abs());
+                let by = Divisor::<i32>::new(slope.unsigned_abs());
                 spare.iter_mut().for_each(|spare| *spare = spare.divide(by));
             }
             match slope.signum() {

@@ -145,7 +145,7 @@ impl Layer<'_> {
                 each!(BEST, best => population - (best >> tucked))
             }
             (Input::Number(Measure::Steps), Some(drop), ..) => {
-                let by = Divisor::new::<P>(drop.min(P::LARGEST.into() as u64));
+                let by = Divisor::<P>::new(drop.min(P::LARGEST.into() as u64));
                 each!(BEST, best => (population - (best >> tucked)).divide(by));
             }
             (Input::Number(Measure::Steps), _, Some(plane), _)
