@@ -3,7 +3,7 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 use magic_forest::{
-    Approach, Fate, Forest, Measure, Odds, Puzzle, Result, Search, Strategy, Value, by_formula,
+    Approach, Fate, Forest, Measure, Puzzle, Result, Search, Strategy, Value, by_formula,
     with_commas,
 };
 use num_rational::BigRational;
@@ -249,13 +249,13 @@ impl Answer<'_> {
         let odds = match (self.is_complete, exact) {
             (false, _) => None,
             (true, true) => search.odds()?.map(|odds| {
-                chances(odds, |chance: BigRational| Chance {
+                odds.map(|chance: BigRational| Chance {
                     number: chance.to_f64().unwrap_or(0.0),
                     fraction: Some(chance.to_string()),
                 })
             }),
             (true, false) => {
-                search.odds()?.map(|odds| chances(odds, |number| Chance { number, fraction: None }))
+                search.odds()?.map(|odds| odds.map(|number| Chance { number, fraction: None }))
             }
         };
         self.is_complete = odds.is_some();
@@ -307,17 +307,5 @@ impl Display for Chance {
             (None, number @ ..1e-4) => f.pad(&format!("{number:.5e}")),
             (None, number) => f.pad(&format!("{number:.8}")),
         }
-    }
-}
-
-fn chances<P>(odds: Odds<P>, convert: fn(P) -> Chance) -> Odds<Chance> {
-    Odds {
-        outcomes: odds
-            .outcomes
-            .into_iter()
-            .map(|(forest, chance)| (forest, convert(chance)))
-            .collect(),
-        never: convert(odds.never),
-        expected_survivors: odds.expected_survivors.map(convert),
     }
 }

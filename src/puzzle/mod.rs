@@ -280,6 +280,36 @@ impl Puzzle {
         }
     }
 
+    /// A population that no forest reached from `start` exceeds, if one is easily found: the
+    /// weight of the start, by weights of the species that no move adds to.
+    pub(crate) fn population_bound(&self, start: &Forest) -> Option<u64> {
+        const MOST_ROUNDS: usize = 32;
+        let mut weights = vec![1_i64; self.species.len()];
+        let gain = |rule: &Rule, weights: &[i64]| {
+            let mut changes = rule.changes().iter();
+            changes.try_fold(0_i64, |gain, &(s, change)| {
+                gain.checked_add(weights[s].checked_mul(change)?)
+            })
+        };
+        for _ in 0..MOST_ROUNDS {
+            let mut is_settled = true;
+            for rule in &self.rules {
+                if let gain @ 1.. = gain(rule, &weights)? {
+                    let &(spent, change) = rule.changes().iter().find(|(_, change)| *change < 0)?;
+                    weights[spent] = weights[spent].checked_add((gain - 1) / -change + 1)?;
+                    is_settled = false;
+                }
+            }
+            if is_settled {
+                let mut parts = weights.iter().zip(start.iter());
+                return parts.try_fold(0_u64, |sum, (&weight, &count)| {
+                    sum.checked_add(count.checked_mul(weight as u64)?)
+                });
+            }
+        }
+        None
+    }
+
     /// What each move takes off the population, if that is the same for all rules and above zero.
     pub(crate) fn equal_drop(&self) -> Option<u64> {
         let growth = self.rules.iter().map(Rule::growth).all_equal_value().ok()?;

@@ -30,7 +30,9 @@ impl Segments {
     /// Adds `len` forests, of which the first has the count `first(s)` of the species `s`.
     #[inline(always)]
     pub fn push(&mut self, len: usize, first: impl Fn(usize) -> i64) {
-        self.firsts.extend((0..self.direction.len()).map(first));
+        for species in 0..self.direction.len() {
+            self.firsts.push(first(species));
+        }
         self.lens.push(len);
         self.len += len;
     }

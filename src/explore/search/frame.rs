@@ -9,8 +9,8 @@ use itertools::Itertools;
 use num_traits::ToPrimitive;
 
 use crate::forest::Forest;
+use crate::puzzle::Puzzle;
 use crate::puzzle::lattice::{self, Lattice};
-use crate::puzzle::{Puzzle, Trend};
 
 /// Beyond this, runs are too short to pay and the fields of a key too narrow.
 const MAX_AXES: usize = 8;
@@ -31,9 +31,9 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// Nothing unless the search is finite, and all ways to a forest have the same length.
+    /// Nothing unless the search is known to be finite, and all ways to a forest have the same length.
     pub fn new(puzzle: &Puzzle, start: &Forest) -> Option<Self> {
-        if puzzle.trend() == Trend::MayRise || start.population() > MAX_POPULATION {
+        if puzzle.population_bound(start)? > MAX_POPULATION {
             return None;
         }
         let first = puzzle.rules().first()?;

@@ -7,7 +7,6 @@ use crate::error::Result;
 use crate::expr::{BLOCK, Bounds, Draft, Expression, Input, Inputs, Machine, Program};
 use crate::forest::Forest;
 use crate::measures::Fate;
-use crate::puzzle::Trend;
 use crate::space::Segments;
 
 pub struct Goal<'a> {
@@ -19,8 +18,10 @@ pub struct Goal<'a> {
 impl<'a> Goal<'a> {
     /// `condition` mentions no measure.
     pub fn new(search: &Search, condition: &'a Expression) -> Self {
-        let may_rise = search.puzzle.trend() == Trend::MayRise;
-        let most = if may_rise { MAX_COUNT } else { search.start.population() };
+        let most = search
+            .puzzle
+            .population_bound(&search.start)
+            .map_or(MAX_COUNT, |most| most.min(MAX_COUNT));
         let bounds = Some(Bounds::new(0, most as i64));
         let mut draft = Draft::default();
         let term = condition.build(&mut draft.circuit, |circuit, input| {

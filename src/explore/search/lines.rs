@@ -22,12 +22,12 @@ use crate::space::{gaps, hull};
 /// The depth of a forest that has not been reached.
 const FAR: i16 = i16::MAX;
 
-/// Rough nanoseconds for a queue to take a forest, and for this search to make room for a vector
-/// of them, to pass one on, and to find where a rule takes a line.
-const QUEUE_COST: usize = 10;
+/// Rough nanoseconds for a queue to try a rule on a forest, and for this search to make room for
+/// a vector of forests, to pass one on, and to find where a rule takes a line.
+const QUEUE_COST: usize = 3;
 const ROOM_COST: usize = 32;
 const VECTOR_COST: usize = 2;
-const LINK_COST: usize = 60;
+const LINK_COST: usize = 40;
 
 /// Shorter lines fill too few lanes.
 const SHORTEST_LINES: u64 = 12;
@@ -160,7 +160,7 @@ impl Lines<'_> {
                     line.stale = hull(&line.stale, &fallen);
                 }
                 let bytes = 2 * self.depths.len() + 2 * size_of::<Line>() * self.lines.len();
-                if self.cost > head_start + QUEUE_COST * self.reached
+                if self.cost > head_start + QUEUE_COST * self.rules.len() * self.reached
                     || bytes as u64 > settings.memory_limit() / 2
                 {
                     return Ok(false);

@@ -1,9 +1,11 @@
 //! Random play: the chance of being at each forest is passed forwards along its moves.
 
+use dashu_ratio::RBig;
 use foldhash::HashMap;
 use itertools::Itertools;
+use num_bigint::{BigInt, BigUint};
 use num_rational::BigRational;
-use num_traits::{FromPrimitive, NumAssignRef, NumRef, ToPrimitive};
+use num_traits::{FromPrimitive, NumAssignRef, NumRef};
 
 use super::absorb::Tangle;
 use super::network::Network;
@@ -24,13 +26,52 @@ pub struct Odds<P> {
 }
 
 /// A kind of number that odds can be given in: `f64`, or [`BigRational`] for exact fractions.
-pub trait Probability: sealed::Arithmetic {}
+pub trait Probability: sealed::Answer {}
 
 impl Probability for f64 {}
 impl Probability for BigRational {}
 
+impl sealed::Answer for f64 {
+    type Working = Self;
+
+    fn from_working(number: Self) -> Self {
+        number
+    }
+}
+
+/// The work is nearly all in reducing fractions, which dashu does many times faster.
+impl sealed::Answer for BigRational {
+    type Working = RBig;
+
+    fn from_working(number: RBig) -> Self {
+        let above = BigInt::from_signed_bytes_le(&number.numerator().to_le_bytes());
+        Self::new_raw(above, BigUint::from_bytes_le(&number.denominator().to_le_bytes()).into())
+    }
+}
+
+impl<P> Odds<P> {
+    /// The same odds in another kind of number.
+    pub fn map<Q>(self, convert: impl Fn(P) -> Q) -> Odds<Q> {
+        Odds {
+            outcomes: self
+                .outcomes
+                .into_iter()
+                .map(|(end, chance)| (end, convert(chance)))
+                .collect(),
+            never: convert(self.never),
+            expected_survivors: self.expected_survivors.map(convert),
+        }
+    }
+}
+
 pub(super) mod sealed {
     use super::*;
+
+    pub trait Answer {
+        type Working: Arithmetic;
+
+        fn from_working(number: Self::Working) -> Self;
+    }
 
     pub trait Arithmetic: Clone + NumRef + NumAssignRef + FromPrimitive {
         /// The chance of each of `rules` at a forest where they all apply.
@@ -87,9 +128,9 @@ fn shares<P: sealed::Arithmetic>(
 impl sealed::Arithmetic for f64 {
     fn chances(rules: &[&Rule], count: impl Fn(usize) -> u64, out: &mut Vec<Self>) {
         if !shares(rules, &count, out).is_finite() {
-            let mut exact = Vec::<BigRational>::new();
+            let mut exact = Vec::<RBig>::new();
             shares(rules, &count, &mut exact);
-            *out = exact.iter().map(|chance| chance.to_f64().unwrap_or(0.0)).collect();
+            *out = exact.iter().map(|chance| chance.to_f64().value()).collect();
         }
     }
 
@@ -98,7 +139,7 @@ impl sealed::Arithmetic for f64 {
     }
 }
 
-impl sealed::Arithmetic for BigRational {
+impl sealed::Arithmetic for RBig {
     fn chances(rules: &[&Rule], count: impl Fn(usize) -> u64, out: &mut Vec<Self>) {
         shares(rules, &count, out);
     }
@@ -116,7 +157,7 @@ struct Dice<'n, P> {
     chances: Vec<P>,
 }
 
-impl<P: Probability> Dice<'_, P> {
+impl<P: sealed::Arithmetic> Dice<'_, P> {
     fn at(&mut self, from: usize) -> impl Iterator<Item = (usize, &P)> {
         let network = self.network;
         let moves =
@@ -145,6 +186,10 @@ impl<P: Probability> Dice<'_, P> {
 }
 
 pub fn odds<P: Probability>(network: &Network) -> Result<Odds<P>> {
+    Ok(pass_on(network)?.map(P::from_working))
+}
+
+fn pass_on<P: sealed::Arithmetic>(network: &Network) -> Result<Odds<P>> {
     let settings = &network.search.settings;
     let order = network.order();
     let mut dice = Dice { network, rules: Vec::new(), chances: Vec::new() };

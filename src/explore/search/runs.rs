@@ -26,10 +26,6 @@ const PIECE: usize = 512;
 const SAVE_EVERY: u64 = 64;
 const SAVE_EVERY_IN_SPACE: u64 = 8;
 
-/// A search is thin if, this deep, its levels have had fewer forests than this on average.
-const THIN_DEPTH: u64 = 4096;
-const THIN_LEVEL: u64 = 8;
-
 /// The memory for a box of so many forests, whose side is so long.
 pub fn bytes(forests: f64, side: f64) -> f64 {
     forests / side * size_of::<Run>() as f64 / SAVE_EVERY as f64
@@ -60,7 +56,15 @@ impl Step {
     }
 }
 
-/// Gives nothing if the search outgrows the frame, or is so thin that a queue does better.
+/// Room to work in. Where levels are thin, asking for it would take longer than the work.
+#[derive(Default)]
+struct Scratch {
+    numbers: Vec<i32>,
+    moved: Vec<Run>,
+    united: Vec<Run>,
+}
+
+/// Gives nothing if the search outgrows the frame.
 pub fn search(search: &Search, frame: &Frame, goal: Option<&Goal>) -> Result<Option<Findings>> {
     let mover = Mover::new(search.puzzle, frame);
     let save_every = if frame.axes.len() <= 2 { SAVE_EVERY } else { SAVE_EVERY_IN_SPACE };
@@ -69,6 +73,7 @@ pub fn search(search: &Search, frame: &Frame, goal: Option<&Goal>) -> Result<Opt
     let (mut findings, mut end) = (Findings::default(), None);
     let (mut saved, mut saved_bytes) = (Vec::new(), 0);
     let mut runs = vec![Run { start: frame.origin(), end: frame.origin() + 1 }];
+    let scratch = &mut Scratch::default();
     search.settings.progress.start(None);
     for level in 0.. {
         let forests = runs.iter().map(|run| run.end - run.start).sum();
@@ -88,13 +93,14 @@ pub fn search(search: &Search, frame: &Frame, goal: Option<&Goal>) -> Result<Opt
                 break;
             }
         }
-        if level >= deepest || level >= THIN_DEPTH && findings.totals.forests < THIN_LEVEL * level {
+        if level >= deepest {
             return Ok(None);
         }
-        if saved_bytes + 4 * size_of_val(runs.as_slice()) > limit {
+        let way_bytes = level as usize * Strategy::BYTES_PER_MOVE;
+        if saved_bytes + way_bytes + 4 * size_of_val(runs.as_slice()) > limit {
             return Ok(Some(Findings { complete: false, end: None, ..findings }));
         }
-        let step = mover.step(level, &runs);
+        let step = mover.step(level, &runs, scratch);
         findings.totals.moves += step.moves;
         for key in step.stable.iter().filter(|_| goal.is_none()).flat_map(|run| run.start..run.end)
         {
@@ -142,43 +148,52 @@ impl<'a> Mover<'a> {
         Self { puzzle, frame, rules: rules.collect(), needs }
     }
 
-    fn step(&self, level: u64, runs: &[Run]) -> Step {
-        let share = runs.len().div_ceil(rayon::current_num_threads()).max(SHARE);
+    fn step(&self, level: u64, runs: &[Run], scratch: &mut Scratch) -> Step {
         // In more than two dimensions neighbouring pieces overlap widely, and are joined in a tree.
         let is_flat = self.frame.axes.len() <= 2;
-        let (share, piece) =
-            if is_flat { (share, PIECE) } else { (share.min(4 * PIECE), 4 * PIECE) };
-        let step = |share: &[Run]| {
-            let step = |runs| dispatch!(*LEVEL, _simd => self.step_piece(level, runs));
-            share.chunks(piece).map(step).reduce(Step::followed_by).unwrap_or_default()
+        let step = |scratch: &mut Scratch, share: &[Run]| {
+            let step = |runs| dispatch!(*LEVEL, _simd => self.step_piece(level, runs, scratch));
+            let pieces = share.chunks(if is_flat { PIECE } else { 4 * PIECE });
+            pieces.map(step).reduce(Step::followed_by).unwrap_or_default()
         };
-        if runs.len() <= share {
-            return step(runs);
+        if runs.len() <= SHARE {
+            return step(scratch, runs);
         }
-        runs.par_chunks(share).map(step).reduce_with(Step::followed_by).unwrap_or_default()
+        let share = runs.len().div_ceil(rayon::current_num_threads()).max(SHARE);
+        let shares = runs.par_chunks(if is_flat { share } else { share.min(4 * PIECE) });
+        shares.map_init(Scratch::default, step).reduce_with(Step::followed_by).unwrap_or_default()
     }
 
     #[inline(always)]
-    fn step_piece(&self, level: u64, runs: &[Run]) -> Step {
-        let size = runs.len();
-        let lens = runs.iter().map(|run| (run.end - run.start) as i32).collect_vec();
-        let bounds = self.bounds(level, runs);
-        let mut step = Step::default();
+    fn step_piece(&self, level: u64, runs: &[Run], scratch: &mut Scratch) -> Step {
+        let (size, Scratch { numbers, moved, united }) = (runs.len(), scratch);
+        numbers.resize((5 + self.needs.len() + self.frame.axes.len()) * size, 0);
+        moved.resize(size, Run::default());
+        let mut rest = numbers.as_mut_slice();
+        let mut columns = |count: usize| rest.split_off_mut(..count * size).unwrap_or_default();
+        let (lens, from, to, bounds) =
+            (columns(1), columns(1), columns(1), columns(self.needs.len()));
         // Moves cover a run's first `covered_to` forests, and those from `covered_from` on.
-        let (mut covered_to, mut covered_from) = (vec![0; size], lens.clone());
-        let (mut from, mut to) = (vec![0; size], vec![0; size]);
-        let (mut moved, mut united) = (vec![Run::default(); size], Vec::with_capacity(size + 8));
+        let (covered_to, covered_from) = (columns(1), columns(1));
+        for (run, len, head, tail) in izip!(runs, &mut *lens, &mut *covered_to, &mut *covered_from)
+        {
+            *len = (run.end - run.start) as i32;
+            (*head, *tail) = (0, *len);
+        }
+        self.find_bounds(level, runs, rest, bounds);
+        let (lens, bounds) = (&*lens, &*bounds);
+        let mut step = Step { next: Vec::with_capacity(2 * size + 8), ..Step::default() };
         for (needs, shift) in &self.rules {
-            self.clip(needs, &bounds, 0..size, &lens, &mut from, &mut to);
+            self.clip(needs, bounds, 0..size, lens, from, to);
             for (&from, &to, &len, head, tail) in
-                izip!(&from, &to, &lens, &mut covered_to, &mut covered_from)
+                izip!(&*from, &*to, lens, &mut *covered_to, &mut *covered_from)
             {
                 step.moves += u64::from((to.max(from) - from).cast_unsigned());
                 *head = if from <= *head { to.max(*head) } else { *head };
                 *tail = if to == len { from.min(*tail) } else { *tail };
             }
             let mut kept = 0;
-            for (run, &from, &to) in izip!(runs, &from, &to) {
+            for (run, &from, &to) in izip!(runs, &*from, &*to) {
                 let first = run.start.wrapping_add(*shift);
                 moved[kept] = Run {
                     start: first.wrapping_add(from as u64),
@@ -187,13 +202,13 @@ impl<'a> Mover<'a> {
                 kept += usize::from(from < to);
             }
             united.clear();
-            unite(&step.next, &moved[..kept], &mut united);
-            std::mem::swap(&mut step.next, &mut united);
+            unite(&step.next, &moved[..kept], united);
+            std::mem::swap(&mut step.next, united);
         }
         for at in (0..size).filter(|&at| covered_to[at] < covered_from[at]) {
             let covers = self.rules.iter().map(|(needs, _)| {
                 let (mut from, mut to) = ([0], [0]);
-                self.clip(needs, &bounds, at..at + 1, &lens, &mut from, &mut to);
+                self.clip(needs, bounds, at..at + 1, lens, &mut from, &mut to);
                 from[0] as usize..to[0].max(0) as usize
             });
             gaps(0..lens[at] as usize, &covers.collect_vec(), |gap| {
@@ -208,15 +223,13 @@ impl<'a> Mover<'a> {
     /// For each need and run: where in the run the need starts to be met, if its species rises
     /// along runs, and else where it stops being met.
     #[inline(always)]
-    fn bounds(&self, level: u64, runs: &[Run]) -> Vec<i32> {
+    fn find_bounds(&self, level: u64, runs: &[Run], coordinates: &mut [i32], bounds: &mut [i32]) {
         let (frame, size) = (self.frame, runs.len());
-        let mut coordinates = vec![0; frame.axes.len() * size];
         for (axis, column) in coordinates.chunks_mut(size).enumerate() {
             for (coordinate, run) in column.iter_mut().zip(runs) {
                 *coordinate = frame.coordinate(run.start, axis) as i32;
             }
         }
-        let mut bounds = vec![0_i32; self.needs.len() * size];
         for (&(species, count), spare) in self.needs.iter().zip(bounds.chunks_mut(size)) {
             // Parts of the sum may wrap, but the whole is a count less the need, which fits.
             spare.fill((frame.base(level, species) - count.min(MAX_POPULATION + 1) as i64) as i32);
@@ -238,7 +251,6 @@ impl<'a> Mover<'a> {
                     .for_each(|spare| *spare = if *spare < 0 { 0 } else { i32::MAX }),
             }
         }
-        bounds
     }
 
     /// The stretch of each of some runs where all of a rule's needs are met.
@@ -301,6 +313,7 @@ impl<'a> Mover<'a> {
         let span = |axis: usize| frame.moves.iter().map(|each| each[axis]).minmax().into_option();
         let spans =
             (1..frame.axes.len()).filter_map(|axis| Some((axis, span(axis)?))).collect_vec();
+        let scratch = &mut Scratch::default();
         let each_level = levels.clone().map(|level| {
             let left = (levels.end - level) as i64;
             runs.retain(|run| {
@@ -309,7 +322,7 @@ impl<'a> Mover<'a> {
                     (least * left..=most * left).contains(&distance)
                 })
             });
-            let next = self.step(level, &runs).next;
+            let next = self.step(level, &runs, scratch).next;
             std::mem::replace(&mut runs, next)
         });
         each_level.collect()

@@ -14,6 +14,9 @@ pub struct Strategy {
 }
 
 impl Strategy {
+    /// At most, while it is regrouped.
+    pub(super) const BYTES_PER_MOVE: usize = 2 * size_of::<(usize, u64)>();
+
     pub(crate) fn from_last_to_first(moves: impl IntoIterator<Item = usize>) -> Self {
         let runs = moves.into_iter().dedup_with_count().map(|(times, rule)| (rule, times as u64));
         let mut runs = runs.collect_vec();
