@@ -4,12 +4,10 @@
 //! gate comes after its operands. So a circuit is run by one pass, with no recursion, whether on
 //! one forest, on a block of forests, or by an SMT solver.
 
-use std::ops::Not;
-
-use foldhash::{HashMap, HashSet};
-use itertools::Itertools;
+use foldhash::HashMap;
 
 use super::bounds::Bounds;
+use super::fold::Fold;
 use super::gate::{Arithmetic, Gate, Input, Wire};
 
 /// Supplies a wire for each input of something that is built into a circuit.
@@ -24,16 +22,7 @@ pub struct Circuit {
     bounds: Vec<Option<Bounds>>,
     wires: HashMap<Gate, Wire>,
     /// What the last gate of each chain was made from.
-    folds: HashMap<usize, Fold>,
-}
-
-/// A chain of gates whose result does not depend on the order of its parts. They are sorted, here
-/// and in each copy, so that a claim about all species shares its gates with its mirror images.
-#[derive(Clone, Debug)]
-enum Fold {
-    All(Vec<Wire>),
-    /// Numbers, each after the condition under which it counts.
-    Extreme(Arithmetic, Vec<[Wire; 2]>),
+    pub(super) folds: HashMap<usize, Fold>,
 }
 
 impl Default for Circuit {
@@ -214,59 +203,7 @@ impl Circuit {
         !self.and(!a, !b)
     }
 
-    pub fn all(&mut self, conditions: impl IntoIterator<Item = Wire>) -> Wire {
-        let conditions = conditions.into_iter().sorted_unstable().dedup().collect_vec();
-        let first_new = self.gates.len();
-        let all = conditions.iter().fold(Wire::TRUE, |all, &next| self.and(all, next));
-        self.remember(all, first_new, Fold::All(conditions))
-    }
-
-    /// The `min` or the `max` of the numbers whose conditions hold; 0 if none does.
-    pub fn extreme_of(&mut self, operation: Arithmetic, mut parts: Vec<[Wire; 2]>) -> Wire {
-        parts.sort_unstable();
-        parts.dedup();
-        let (mut extreme, mut found) = (self.constant(0), Wire::FALSE);
-        let first_new = self.gates.len();
-        for &[counts, number] in &parts {
-            let better = if found == Wire::FALSE {
-                number
-            } else {
-                self.arithmetic(operation, extreme, number)
-            };
-            let better = self.select(found, better, number);
-            extreme = self.select(counts, better, extreme);
-            found = self.or(found, counts);
-        }
-        self.remember(extreme, first_new, Fold::Extreme(operation, parts))
-    }
-
-    fn remember(&mut self, result: Wire, first_new: usize, fold: Fold) -> Wire {
-        if result.gate() >= first_new && !result.negated {
-            self.folds.insert(result.gate(), fold);
-        }
-        result
-    }
-
-    /// Makes a fold again from the copies of its parts, if all of them have been copied.
-    fn refold(&mut self, fold: &Fold, copy_of: impl Fn(Wire) -> Option<Wire>) -> Option<Wire> {
-        Some(match fold {
-            Fold::All(parts) => {
-                self.all(parts.iter().map(|&part| copy_of(part)).collect::<Option<Vec<_>>>()?)
-            }
-            Fold::Extreme(operation, parts) => {
-                let parts = parts
-                    .iter()
-                    .map(|&[counts, number]| Some([copy_of(counts)?, copy_of(number)?]));
-                self.extreme_of(*operation, parts.collect::<Option<_>>()?)
-            }
-        })
-    }
-
-    pub fn any(&mut self, conditions: impl IntoIterator<Item = Wire>) -> Wire {
-        !self.all(conditions.into_iter().map(Wire::not))
-    }
-
-    fn xor(&mut self, a: Wire, b: Wire) -> Wire {
+    pub(super) fn xor(&mut self, a: Wire, b: Wire) -> Wire {
         let plain = |wire: Wire| Wire { negated: false, ..wire };
         let xor = match (plain(a.min(b)), plain(a.max(b))) {
             (a, b) if a == b => Wire::FALSE,
@@ -278,82 +215,6 @@ impl Circuit {
 
     fn both_bounds(&self, a: Wire, b: Wire) -> Option<(Bounds, Bounds)> {
         self.bounds[a.gate()].zip(self.bounds[b.gate()])
-    }
-
-    /// The gates that `outputs` depend on, in order.
-    pub fn needed_for(&self, outputs: &[Wire]) -> Vec<usize> {
-        let mut pending: Vec<usize> = outputs.iter().map(|wire| wire.gate()).collect();
-        let mut needed = HashSet::default();
-        while let Some(gate) = pending.pop() {
-            if needed.insert(gate) {
-                pending.extend(self.gates[gate].operands().map(Wire::gate));
-            }
-        }
-        let mut needed: Vec<usize> = needed.into_iter().collect();
-        needed.sort_unstable();
-        needed
-    }
-
-    /// The inputs that `outputs` depend on.
-    pub fn inputs_of(&self, outputs: &[Wire]) -> impl Iterator<Item = Input> + use<'_> {
-        self.needed_for(outputs).into_iter().filter_map(|gate| match self.gates[gate] {
-            Gate::Input(input) => Some(input),
-            _ => None,
-        })
-    }
-
-    /// The remainders of linear sums by constants, if `outputs` depend on the inputs only by them.
-    pub fn remainders_behind(&self, outputs: &[Wire]) -> Option<Vec<Wire>> {
-        let (mut linear, mut remainders) = (HashSet::default(), Vec::new());
-        for gate in self.needed_for(outputs) {
-            let is_linear = |wire: Wire| linear.contains(&wire.gate());
-            let is_constant = |wire| self.value_of(wire).is_some();
-            match self.gates[gate] {
-                Gate::Input(_) => {}
-                other if !other.operands().any(is_linear) => continue,
-                Gate::Arithmetic(Arithmetic::Rem, _, by) if self.value_of(by)? != 0 => {
-                    remainders.push(Wire { gate: gate as u32, negated: false });
-                    continue;
-                }
-                Gate::Arithmetic(Arithmetic::Mul, a, b) if is_constant(a) || is_constant(b) => {}
-                Gate::Arithmetic(Arithmetic::Add | Arithmetic::Sub, a, b)
-                    if [a, b].into_iter().all(|wire| is_linear(wire) || is_constant(wire)) => {}
-                _ => return None,
-            }
-            linear.insert(gate);
-        }
-        outputs.iter().all(|wire| !linear.contains(&wire.gate())).then_some(remainders)
-    }
-
-    /// Copies what `outputs` need from `source`, with each input replaced as `bind` says.
-    pub fn import(&mut self, source: &Self, outputs: &[Wire], mut bind: impl Bind) -> Vec<Wire> {
-        let mut copies = HashMap::from_iter([(Wire::TRUE.gate(), Wire::TRUE)]);
-        let copy_of = |copies: &HashMap<usize, Wire>, wire: Wire| {
-            Some(copies.get(&wire.gate())?.negated_if(wire.negated))
-        };
-        for gate in source.needed_for(outputs) {
-            let fold = source.folds.get(&gate);
-            if let Some(copy) =
-                fold.and_then(|fold| self.refold(fold, |wire| copy_of(&copies, wire)))
-            {
-                copies.insert(gate, copy);
-                continue;
-            }
-            let at = |wire| copy_of(&copies, wire).expect("a gate comes after its operands");
-            let copy = match source.gates[gate] {
-                Gate::True => Wire::TRUE,
-                Gate::Constant(value) => self.constant(value),
-                Gate::Input(input) => bind(self, input),
-                Gate::Arithmetic(operation, a, b) => self.arithmetic(operation, at(a), at(b)),
-                Gate::Select(condition, a, b) => self.select(at(condition), at(a), at(b)),
-                Gate::Less(a, b) => self.less(at(a), at(b)),
-                Gate::Equal(a, b) => self.equal(at(a), at(b)),
-                Gate::And(a, b) => self.and(at(a), at(b)),
-                Gate::Xor(a, b) => self.xor(at(a), at(b)),
-            };
-            copies.insert(gate, copy);
-        }
-        outputs.iter().filter_map(|&wire| copy_of(&copies, wire)).collect()
     }
 
     /// Runs every gate on one forest. `values` is scratch space that the result reads from.

@@ -3,6 +3,7 @@
 mod bounds;
 mod circuit;
 mod claim;
+mod fold;
 mod gate;
 mod machine;
 mod program;
@@ -11,6 +12,7 @@ mod scope;
 pub(crate) mod syntax;
 mod term;
 pub(crate) mod tokens;
+mod trace;
 
 use std::collections::BTreeSet;
 use std::fmt;

@@ -191,17 +191,22 @@ impl<'p> Report<'p> {
         summary: &Summary,
     ) -> Result<Vec<(String, Vec<u8>)>> {
         let charts: [Chart; 4] = charts::of_report(&self.sweep, census, triangle);
-        let pictures: Vec<Vec<u8>> = charts.par_iter().map(Chart::png).collect::<Result<_>>()?;
+        let (pictures, tables) = rayon::join(
+            || charts.par_iter().map(Chart::png).collect::<Result<Vec<_>>>(),
+            || {
+                [
+                    classes_table(census),
+                    distribution_table(census, "steps", &census.tally.steps),
+                    distribution_table(census, "best", &census.tally.best),
+                    claims_table(&census.checks),
+                ]
+            },
+        );
+        let pictures = pictures?;
         let json = serde_json::to_string_pretty(summary).map_err(Error::at(SUMMARY))? + "\n";
         let page = page::report(self.sweep.puzzle, census, summary, charts.iter().zip(&pictures));
         let mut files =
             vec![(SUMMARY.to_owned(), json.into_bytes()), (PAGE.to_owned(), page.into_bytes())];
-        let tables = [
-            classes_table(census),
-            distribution_table(census, "steps", &census.tally.steps),
-            distribution_table(census, "best", &census.tally.best),
-            claims_table(&census.checks),
-        ];
         files.extend(TABLES.map(str::to_owned).into_iter().zip(tables));
         for ((name, chart), picture) in CHARTS.iter().zip(&charts).zip(pictures) {
             files.push((format!("{name}.png"), picture));
@@ -226,13 +231,18 @@ fn table(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Vec<u8> {
 }
 
 fn classes_table(census: &Census) -> Vec<u8> {
-    let rows = census.tally.layers.iter().map(|(population, class, statistics)| {
-        [population.to_string(), census.classes.label(*class as u64)]
-            .into_iter()
-            .chain(statistics.cells())
-            .collect()
-    });
-    table(&[&["population", "class"][..], &Statistics::COLUMNS].concat(), rows)
+    let row = |(population, class, statistics): &(u64, usize, Statistics)| {
+        let names = [population.to_string(), census.classes.label(*class as u64)];
+        names.into_iter().chain(statistics.cells()).collect_vec()
+    };
+    let mut parts = vec![table(
+        &[&["population", "class"][..], &Statistics::COLUMNS].concat(),
+        std::iter::empty(),
+    )];
+    parts.par_extend(
+        census.tally.layers.par_chunks(1024).map(|rows| csv_bytes(rows.iter().map(row))),
+    );
+    parts.concat()
 }
 
 fn distribution_table(census: &Census, measure: &str, distribution: &Distribution) -> Vec<u8> {

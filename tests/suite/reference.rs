@@ -33,14 +33,39 @@ fn sweeps_agree_on_every_measure() {
 }
 
 #[test]
-fn moves_inside_a_layer_agree_where_rows_fill_many_vectors() {
+fn sweeps_agree_where_rows_fill_many_vectors() {
     let mut random = Rng::with_seed(9);
-    for (_, (species, max), kind) in
-        itertools::iproduct!(0..5, [(2, 300), (3, 45), (4, 19)], &KINDS[3..])
+    for (_, (species, max), kind) in itertools::iproduct!(0..4, [(2, 300), (3, 45), (4, 19)], KINDS)
     {
         let puzzle = random_puzzle(&mut random, species, kind);
         let fast = Sweep::new(&puzzle, max);
         assert!(fates(&fast) == fates(&fast.clone().with(&reference())), "{}", puzzle.source());
+    }
+}
+
+#[test]
+fn winners_agree_whether_or_not_best_has_room_for_them() {
+    for (_, puzzle) in puzzles(10, 1, &[13]) {
+        for max in [2, 3, 4] {
+            let fast = Sweep::new(&puzzle, max);
+            assert!(fates(&fast) == fates(&fast.clone().with(&reference())), "{}", puzzle.source());
+        }
+    }
+    // Here they have a plane, and the kernel's loop for it alone must agree with that for all.
+    let puzzle = puzzle("species a b | 2 a -> b | a + 2 b -> 2 a | 3 b -> a + b");
+    let failures = ["wins(a)", "wins(a) or worst < 0"].map(|text| {
+        Sweep::new(&puzzle, 8191).check_claim(&puzzle.claim(text).unwrap()).unwrap().failures
+    });
+    assert!(failures[0] == failures[1] && failures[0] > 0);
+}
+
+#[test]
+fn a_claim_that_fails_in_one_mirror_image_is_counted_as_without_the_symmetry() {
+    let classic = builtin("classic");
+    for (a, b, c) in [(3, 50, 140), (140, 3, 50), (50, 140, 3), (60, 60, 7), (66, 66, 66)] {
+        let text = format!("goats != {a} or wolves != {b} or lions != {c} or best < 0");
+        let check = Sweep::new(&classic, 200).check_claim(&classic.claim(&text).unwrap()).unwrap();
+        assert_eq!((check.failures, check.counterexample), (1, classic.forest([a, b, c]).ok()));
     }
 }
 
@@ -107,6 +132,17 @@ fn searches_agree_at_any_thread_count() {
         assert_searches_agree(puzzle, &random_forest(&mut random, puzzle, most), random.usize(2..5))
     });
     assert!(compared.count() > 280);
+}
+
+#[test]
+fn raising_rules_that_weights_bound_agree() {
+    for (rules, start) in [
+        ("f -> x + y | x -> 0 | y -> 0", [25, 0, 3]),
+        ("f -> 3 x | 2 x -> 5 y | y -> 0", [9, 1, 0]),
+    ] {
+        let puzzle = puzzle(&format!("species f x y | {rules}"));
+        assert!(assert_searches_agree(&puzzle, &puzzle.forest(start).unwrap(), 2));
+    }
 }
 
 #[test]

@@ -30,8 +30,10 @@ pub struct Plan<'s> {
 /// Those that a sweep is for: a reader for each thread, and a visitor of each finished layer.
 pub struct Audience<'a, R, E> {
     pub readers: &'a mut [R],
-    pub visit: &'a mut dyn FnMut(&Layer, &mut [R]) -> Result<(), E>,
+    pub visit: &'a mut Visit<'a, R, E>,
 }
+
+type Visit<'a, R, E> = dyn FnMut(&Layer, &mut [R]) -> Result<(), E> + 'a;
 
 /// How far a sweep has come.
 struct Done<T> {

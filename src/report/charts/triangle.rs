@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use plotters::style::RGBColor;
+use rayon::prelude::*;
 
 use super::{Chart, Frame, Groups, PALETTE, Panel, Patch};
 use crate::explore::Sweep;
@@ -15,6 +16,7 @@ use crate::expr::{Arithmetic, Circuit, ColumnReader, Draft, Input, Machine, Wire
 use crate::lanes::Lane;
 use crate::measures::Measure;
 use crate::puzzle::ClassNumbers;
+use crate::space::layer_size;
 
 /// What a forest shows: a fate below zero, or else the bits of its winners among the first species.
 type Shade = i64;
@@ -37,19 +39,27 @@ pub struct Triangle {
     /// How many forests wide a cell is, and how many cells a side has.
     cell: usize,
     side: usize,
-    /// For each group, row and column, the leading shade and its lead, in Boyer and Moore's vote.
-    votes: Vec<Option<(i32, u32)>>,
-    group_of_class: Vec<usize>,
+    /// For each row, group and column.
+    votes: Vec<Vote>,
 }
 
-/// Takes the class, the shade, and the counts that give the row and the column.
-impl ColumnReader<4> for Triangle {
-    fn take<T: Lane>(&mut self, [classes, shades, rows, columns]: [&[T]; 4]) {
-        for (&class, &shade, &row, &column) in itertools::izip!(classes, shades, rows, columns) {
-            let [class, row, column] = [class, row, column].map(|lane| lane.into() as usize);
-            let vote = &mut self.votes
-                [(self.group_of_class[class] * self.side + row) * self.side + column];
-            let shade = shade.into() as i32;
+/// The leading shade and its lead, in Boyer and Moore's vote.
+type Vote = Option<(i32, u32)>;
+
+/// The votes in one row of cells.
+struct Ballot<'a> {
+    votes: &'a mut [Vote],
+    side: usize,
+    group_of_class: &'a [usize],
+}
+
+/// Takes the class, the shade, and the column.
+impl ColumnReader<3> for Ballot<'_> {
+    fn take<T: Lane>(&mut self, [classes, shades, columns]: [&[T]; 3]) {
+        for (&class, &shade, &column) in itertools::izip!(classes, shades, columns) {
+            let group = self.group_of_class[class.into() as usize];
+            let (vote, shade) =
+                (&mut self.votes[group * self.side + column.into() as usize], shade.into() as i32);
             *vote = Some(match *vote {
                 Some((leader, lead)) if leader == shade => (leader, lead + 1),
                 Some((leader, lead @ 1..)) => (leader, lead - 1),
@@ -67,36 +77,41 @@ impl Triangle {
         let smallest_cell = if shared <= ONE_BY_ONE { 1 } else { groups.names.len().isqrt() + 1 };
         let cell = (shared + 1).div_ceil(MOST_CELLS).max(smallest_cell);
         let side = shared / cell + 1;
-        let votes = vec![None; groups.names.len() * side * side];
-        let mut triangle =
-            Self { fixed, shared, cell, side, votes, group_of_class: groups.of_class.clone() };
 
         let mut draft = Draft::default();
         let circuit = &mut draft.circuit;
         let class = classes
             .number(circuit, |circuit: &mut Circuit, input| sweep.bind(circuit, input))
             .value;
-        let [row, column] = [3, 1].map(|from_end| match species.checked_sub(from_end) {
-            Some(at) => {
-                let count = sweep.bind(circuit, Input::Count(at));
-                circuit.with_constant(Arithmetic::Div, count, cell as i64)
-            }
-            None => circuit.constant(0),
-        });
-        let outputs = [class, shade(sweep, circuit), row, column].map(|wire| draft.output(wire));
+        let last = sweep.bind(circuit, Input::Count(species - 1));
+        let column = circuit.with_constant(Arithmetic::Div, last, cell as i64);
+        let outputs = [class, shade(sweep, circuit), column].map(|wire| draft.output(wire));
         let program = draft.compile();
-        let mut machine = Machine::new(&program);
 
         let mut first = vec![0; species];
         first[..species.saturating_sub(3)].fill(fixed as u64);
         first[species - 1] = shared as u64;
-        let start = layer.numbering.place(&first);
-        let len = crate::space::layer_size(species.min(3), shared as u64) as usize;
-        layer.blocks(start..start + len, |block| {
-            machine.run(block);
-            machine.columns(outputs, &mut triangle);
-        });
-        triangle
+        // How many forests there are from a row of cells on. With under three species there is one.
+        let left = |row: usize| match shared.checked_sub(row * cell) {
+            Some(rest) if row == 0 || species >= 3 => {
+                layer_size(species.min(3), rest as u64) as usize
+            }
+            _ => 0,
+        };
+        let end = layer.numbering.place(&first) + left(0);
+        let mut votes = vec![None; side * groups.names.len() * side];
+        let rows = votes.par_chunks_mut(groups.names.len() * side).enumerate();
+        rows.filter(|&(row, _)| left(row) > 0).for_each_init(
+            || Machine::new(&program),
+            |machine, (row, votes)| {
+                let mut ballot = Ballot { votes, side, group_of_class: &groups.of_class };
+                layer.blocks(end - left(row)..end - left(row + 1), |block| {
+                    machine.run(block);
+                    machine.columns(outputs, &mut ballot);
+                });
+            },
+        );
+        Self { fixed, shared, cell, side, votes }
     }
 
     pub fn chart(&self, sweep: &Sweep, groups: &Groups) -> Chart {
@@ -106,8 +121,9 @@ impl Triangle {
             names.len().checked_sub(from_end).map(|at| format!("{most} {}", names[at]))
         };
         let corners = [2, 1, 3].map(|from_end| corner(from_end).unwrap_or_default());
-        let shades =
-            self.votes.iter().map(|vote| vote.map(|(shade, _)| Shade::from(shade))).collect_vec();
+        let rows = |group| self.votes.chunks(self.side).skip(group).step_by(groups.names.len());
+        let votes = (0..groups.names.len()).flat_map(rows).flatten();
+        let shades = votes.map(|vote| vote.map(|(shade, _)| Shade::from(shade))).collect_vec();
         let key = Key::new(&shades, names);
         let panels =
             groups.names.iter().zip(shades.chunks(self.side * self.side)).map(|(name, shades)| {
