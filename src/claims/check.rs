@@ -83,7 +83,7 @@ impl Sweep<'_> {
     pub(crate) fn check_all(&self, claims: &[Claim], with_classes: bool) -> Result<Vec<Check>> {
         let wanted = Checker::measures(claims);
         self.admit(&wanted)?;
-        self.with_symmetry(|wedge| {
+        self.with_symmetry(claims, |wedge| {
             let mut draft = Draft::default();
             let mut checker = Checker::new(self, wedge, claims, with_classes, &mut draft);
             let programs = self.compile(&draft);

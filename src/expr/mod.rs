@@ -95,6 +95,10 @@ impl Expression {
         self.inputs().filter_map(Input::measure).collect()
     }
 
+    pub(crate) fn gates(&self) -> usize {
+        self.circuit.gates().len()
+    }
+
     pub(crate) fn inputs(&self) -> impl Iterator<Item = Input> {
         self.circuit.inputs_of(&self.term.wires())
     }

@@ -87,6 +87,11 @@ impl Puzzle {
         self.declared.as_ref().map(|declared| &declared.labels[..declared.members.len()])
     }
 
+    /// The size of the conditions that the file declares.
+    pub(crate) fn class_gates(&self) -> usize {
+        self.declared.iter().flat_map(|declared| &declared.members).map(Expression::gates).sum()
+    }
+
     /// The group of the invariants' values, such as `Z × Z3`; `1` if there are none.
     pub fn class_group(&self) -> String {
         let factors = self.invariants().iter().map(Invariant::modulus).dedup_with_count();

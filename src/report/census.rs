@@ -87,7 +87,9 @@ impl<'p> Census<'p> {
         mut last: impl FnMut(&Layer, &ClassNumbers, &Tally),
     ) -> Result<Self> {
         Self::admit(sweep, also)?;
-        sweep.with_symmetry(|wedge| Self::take_in(wedge, sweep, also, &mut last))
+        sweep.with_symmetry(sweep.puzzle.claims(), |wedge| {
+            Self::take_in(wedge, sweep, also, &mut last)
+        })
     }
 
     fn take_in(
