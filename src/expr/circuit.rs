@@ -105,7 +105,8 @@ impl Circuit {
     }
 
     /// Makes `(x - 1) + (y - 1)` into `(x + y) - 2`, so that a sum is shared by the forests before
-    /// and after a move, and so is its remainder if the move keeps that. It is done only where all is small, and so nothing can overflow.
+    /// and after a move, and so is its remainder if the move keeps that.
+    /// It is done only where all is small, and so nothing can overflow.
     fn with_offset_last(&mut self, operation: Arithmetic, a: Wire, b: Wire) -> Option<Wire> {
         let ((x, offset), (y, other)) = (self.split_offset(a), self.split_offset(b));
         let is_small = |wire: Wire| {

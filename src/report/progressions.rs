@@ -138,7 +138,8 @@ impl Splitter {
     ) -> Option<usize> {
         self.breaks.resize(BLOCK, 0);
         self.breaks.iter_mut().zip(stride..2 * stride).for_each(|(own, place)| *own = place as i16);
-        dispatch!(*LEVEL, simd => list_breaks(simd, classes, columns, stride, below, &mut self.breaks))
+        let breaks = &mut self.breaks;
+        dispatch!(*LEVEL, simd => list_breaks(simd, classes, columns, stride, below, breaks))
     }
 }
 

@@ -11,7 +11,7 @@ use std::ops::Range;
 
 pub use numbering::{Link, Numbering, Row, Sheet, Shift};
 pub use segments::Segments;
-pub use wedge::Wedge;
+pub use wedge::{Cutter, Wedge};
 
 /// How many forests of so many species have one population. It is exact below 2^53.
 pub fn layer_size(species: usize, population: u64) -> f64 {

@@ -18,13 +18,6 @@ pub struct Wedge {
     walls: Vec<(usize, usize)>,
 }
 
-/// How many more animals the first species of a wall has, in one sheet.
-pub struct Lead {
-    base: isize,
-    by_sum: isize,
-    by_position: isize,
-}
-
 impl Wedge {
     /// `symmetries` are a group.
     pub fn new(symmetries: Vec<Symmetry>) -> Self {
@@ -43,66 +36,12 @@ impl Wedge {
         self.walls.is_empty()
     }
 
-    /// Finds how the walls cross a sheet, and says whether any of it can be in the wedge.
-    #[inline(always)]
-    pub fn cross(&self, numbering: &Numbering, sheet: &Sheet, leads: &mut Vec<Lead>) -> bool {
-        leads.clear();
-        for &(a, b) in &self.walls {
-            let [a, b] = [a, b].map(|species| numbering.count_in(sheet, species));
-            let [base, by_sum, by_position] = [0, 1, 2].map(|term| a[term] - b[term]);
-            if (by_sum, by_position) != (0, 0) || base == 0 {
-                leads.push(Lead { base, by_sum, by_position });
-            } else if base < 0 {
-                return false;
-            }
-        }
-        true
-    }
-
-    /// Calls `visit` on the stretches of a row that are in the wedge, each with the number of
-    /// forests that one of its own stands for. `counts` is scratch space.
-    #[inline(always)]
-    pub fn stretches(
-        &self,
-        (numbering, sheet, row): (&Numbering, &Sheet, &Row),
-        (leads, counts): (&[Lead], &mut [usize]),
-        mut visit: impl FnMut(Range<usize>, usize),
-    ) {
-        let all = row.positions.start as isize..row.positions.end as isize;
-        let mut spans = [all.clone(), all];
-        for &Lead { base, by_sum, by_position } in leads {
-            // The forests with a lead of at least 0, and of at least 1. No slope is beyond 2.
-            for (least, span) in (0..).zip(&mut spans) {
-                let steps = (base + by_sum * row.sum as isize - least) >> (by_position.abs() / 2);
-                match by_position {
-                    1.. => span.start = span.start.max(-steps),
-                    ..0 => span.end = span.end.min(steps + 1),
-                    0 if steps < 0 => span.end = 0,
-                    0 => {}
-                }
-            }
-            if spans[0].is_empty() {
-                return;
-            }
-        }
-        let [closed, open] = spans;
-        let open = if open.is_empty() { closed.end..closed.end } else { open };
-        for position in (closed.start..open.start).chain(open.end..closed.end).map(|at| at as usize)
-        {
-            for (species, count) in counts.iter_mut().enumerate() {
-                *count = numbering.count(sheet, row, position, species);
-            }
-            if let Some(images) = self.images_if_last(counts) {
-                visit(position..position + 1, images);
-            }
-        }
-        if !open.is_empty() {
-            visit(open.start as usize..open.end as usize, self.symmetries.len());
-        }
+    pub fn species(&self) -> usize {
+        self.symmetries[0].0.len()
     }
 
     /// How many different images a forest has, unless one of them comes after it.
-    fn images_if_last(&self, counts: &[usize]) -> Option<usize> {
+    fn images_if_last(&self, counts: &[isize]) -> Option<usize> {
         let mut same = 1;
         for Symmetry(order) in &self.symmetries[1..] {
             let mut orderings = order.iter().zip(counts).map(|(&from, own)| counts[from].cmp(own));
@@ -113,5 +52,75 @@ impl Wedge {
             }
         }
         Some(self.symmetries.len() / same)
+    }
+}
+
+/// Cuts the wedge's part out of the rows of one sheet after another.
+pub struct Cutter<'w> {
+    wedge: &'w Wedge,
+    /// In the current sheet, as [`Numbering::count_in`] gives them: each count, and for each wall
+    /// that matters there how many more animals its first species has.
+    terms: Vec<[isize; 3]>,
+    leads: Vec<[isize; 3]>,
+    counts: Vec<isize>,
+    stretches: Vec<(Range<usize>, usize)>,
+}
+
+impl<'w> Cutter<'w> {
+    pub fn new(wedge: &'w Wedge) -> Self {
+        let (terms, counts) = (vec![[0; 3]; wedge.species()], vec![0; wedge.species()]);
+        Self { wedge, terms, leads: Vec::new(), counts, stretches: Vec::new() }
+    }
+
+    /// Says whether any of the sheet can be in the wedge.
+    #[inline(always)]
+    pub fn enter(&mut self, numbering: &Numbering, sheet: &Sheet) -> bool {
+        for (species, terms) in self.terms.iter_mut().enumerate() {
+            *terms = numbering.count_in(sheet, species);
+        }
+        self.leads.clear();
+        for &(a, b) in &self.wedge.walls {
+            match std::array::from_fn(|term| self.terms[a][term] - self.terms[b][term]) {
+                [lead, 0, 0] if lead < 0 => return false,
+                [lead, 0, 0] if lead > 0 => {}
+                lead => self.leads.push(lead),
+            }
+        }
+        true
+    }
+
+    /// The stretches of a row that are in the wedge, each with the number of images of its forests.
+    #[inline(always)]
+    pub fn cut(&mut self, row: &Row) -> impl Iterator<Item = (Range<usize>, usize)> {
+        let all = row.positions.start as isize..row.positions.end as isize;
+        // Where every lead is at least 0, and at least 1. A step changes none by more than 2.
+        let mut spans = [all.clone(), all];
+        for &[base, by_sum, by_position] in &self.leads {
+            for (least, span) in (0..).zip(&mut spans) {
+                let steps = (base + by_sum * row.sum as isize - least) >> (by_position.abs() / 2);
+                match by_position {
+                    1.. => span.start = span.start.max(-steps),
+                    ..0 => span.end = span.end.min(steps + 1),
+                    0 if steps < 0 => span.end = 0,
+                    0 => {}
+                }
+            }
+        }
+        let [closed, open] = spans;
+        let open = if open.is_empty() { closed.end..closed.end } else { open };
+        self.stretches.clear();
+        for position in (closed.start..open.start).chain(open.end..closed.end) {
+            for (count, [base, by_sum, by_position]) in self.counts.iter_mut().zip(&self.terms) {
+                *count = base + by_sum * row.sum as isize + by_position * position;
+            }
+            if let Some(images) = self.wedge.images_if_last(&self.counts) {
+                self.stretches.push((position as usize..position as usize + 1, images));
+            }
+        }
+        if !open.is_empty() {
+            self.stretches
+                .push((open.start as usize..open.end as usize, self.wedge.symmetries.len()));
+        }
+        self.stretches.iter().cloned()
     }
 }

@@ -31,7 +31,7 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// Nothing unless the search is known to be finite, and all ways to a forest have the same length.
+    /// Nothing unless the search is known to be finite, and all ways to a forest are as long.
     pub fn new(puzzle: &Puzzle, start: &Forest) -> Option<Self> {
         if puzzle.population_bound(start)? > MAX_POPULATION {
             return None;

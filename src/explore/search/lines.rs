@@ -76,9 +76,8 @@ pub fn search(search: &Search) -> Result<Option<Findings>> {
         cost: 0,
     };
     settings.progress.start(None);
-    Ok(
-        dispatch!(*LEVEL, simd => if lines.spread(simd)? { Result::Ok(lines.findings()) } else { Ok(None) })?,
-    )
+    let is_done = dispatch!(*LEVEL, simd => lines.spread(simd))?;
+    Ok(if is_done { dispatch!(*LEVEL, _simd => lines.findings()) } else { None })
 }
 
 impl Lines<'_> {
@@ -172,7 +171,7 @@ impl Lines<'_> {
         Ok(true)
     }
 
-    /// Lowers the depths at some positions of a line to `offers`. Gives a stretch with all that fell.
+    /// Lowers the depths at some positions of a line to `offers`, and says where they fell.
     #[inline(always)]
     fn lower<S: Simd>(
         &mut self,

@@ -12,6 +12,7 @@ mod frame;
 mod goal;
 mod grid;
 mod lines;
+mod moves;
 mod network;
 mod odds;
 mod packing;

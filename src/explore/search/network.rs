@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::Simd;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
@@ -12,7 +12,6 @@ use super::packing::{self, Outgrown, Packing};
 use super::table::{Table, with_words};
 use crate::error::Result;
 use crate::forest::Forest;
-use crate::lanes::LEVEL;
 
 /// The memory for a forest beside its packing: its first move, its turn, and a number or two.
 const BYTES_PER_FOREST: usize = 64;
@@ -53,7 +52,7 @@ impl<'s> Network<'s> {
                 targets: Vec::new(),
                 rules: Vec::new(),
             };
-            let is_whole = dispatch!(*LEVEL, simd => with_words!(packing.words, words => network.explore(simd, words)))?;
+            let is_whole = with_words!(packing.words, |simd, words| network.explore(simd, words))?;
             Ok(is_whole.map(|is_whole| is_whole.then_some(network)))
         })?;
         Ok(network.flatten())
@@ -62,7 +61,7 @@ impl<'s> Network<'s> {
     /// Says whether it fit in memory.
     #[inline(always)]
     fn explore(&mut self, simd: impl Simd, words: usize) -> Result<Result<bool, Outgrown>> {
-        /// The moves of so many forests are looked up together, with their cache misses side by side.
+        /// The moves of so many forests are looked up together, so that cache misses overlap.
         const BATCH: usize = 64;
         let Search { puzzle, start, settings } = self.search;
         // Where all ways to a forest have one length, a move can only lead to the next level.

@@ -3,24 +3,22 @@
 //! A wide level is done in batches of two rounds. First threads make the moves and sort the
 //! results by shard; then each shard takes in its own. Batches and shards are fixed, so the order
 //! of forests, and with it the strategy, does not depend on the threads.
-//!
-//! Two moves that do not affect each other reach the same forest in either order, so only one
-//! order is looked up: after a rule, the earlier rules that are independent of it are just counted.
 
 use std::ops::Range;
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::dispatch;
 use rayon::prelude::*;
 
 use super::goal::Goal;
 use super::grid::Grid;
+use super::moves::{Arrivals, Mover, SHARDS, Tally, shard_of};
 use super::packing::{self, Outgrown, Packing};
-use super::table::{self, Table, with_words};
+use super::table::Table;
 use super::{Findings, Search, Strategy};
 use crate::error::Result;
 use crate::forest::Forest;
 use crate::lanes::LEVEL;
-use crate::puzzle::{Rule, Trend};
+use crate::puzzle::Trend;
 
 /// How many forests one thread makes the moves of at a time.
 const PIECE: usize = 1024;
@@ -42,120 +40,10 @@ pub fn search(search: &Search, goal: Option<&Goal>) -> Result<Findings> {
     Ok(findings.unwrap_or(Findings { totals: reached, complete: false, ..Findings::default() }))
 }
 
-/// How many parts the table is split into, so that threads can fill it side by side.
-const SHARDS: usize = 64;
-
-/// A table goes by a hash's high bits, so the shard is picked by the low ones.
-#[inline(always)]
-fn shard_of(packed: &[u64]) -> usize {
-    table::hash(packed) as usize % SHARDS
-}
-
 /// The forests so far, each with the rule that first led to it.
 enum Seen {
     Grid(Grid),
     Hashed(Vec<Table<u16>>),
-}
-
-/// The moves from some forests: how many, and from which forests there were none.
-#[derive(Default)]
-struct Tally {
-    moves: u64,
-    stable: Vec<u64>,
-}
-
-/// Forests, each with the rule that led to it.
-#[derive(Clone, Default)]
-struct Arrivals {
-    packed: Vec<u64>,
-    rules: Vec<u16>,
-}
-
-impl Arrivals {
-    #[inline(always)]
-    fn push(&mut self, packed: &[u64], rule: u16) {
-        self.packed.extend(packed.iter().copied());
-        self.rules.push(rule);
-    }
-
-    fn clear(&mut self) {
-        self.packed.clear();
-        self.rules.clear();
-    }
-
-    /// Adds the forests to `shard`, and those that are new there to `fresh`. Meanwhile the memory
-    /// for the forests that come `next` is on its way.
-    #[inline(always)]
-    fn pour(
-        &self,
-        simd: impl Simd,
-        next: Option<&Self>,
-        words: usize,
-        shard: &mut Table<u16>,
-        fresh: &mut Self,
-    ) {
-        let mut next = next.map_or(&[][..], |next| &next.packed).chunks_exact(words);
-        for (packed, &rule) in self.packed.chunks_exact(words).zip(&self.rules) {
-            next.next().inspect(|packed| shard.prefetch(packed));
-            if shard.insert(simd, packed, rule).is_none() {
-                fresh.push(packed, rule);
-            }
-        }
-        next.for_each(|packed| shard.prefetch(packed));
-    }
-}
-
-/// Makes the moves from a level.
-struct Mover<'a> {
-    packing: &'a Packing,
-    /// For each rule, a bit for each rule that need not be looked up after it.
-    skips: Vec<Vec<u64>>,
-}
-
-impl<'a> Mover<'a> {
-    fn new(rules: &[Rule], packing: &'a Packing) -> Self {
-        /// The table of pairs would cost more than most searches.
-        const MOST_RULES: usize = 512;
-        // Then `earlier` applied before `last` was made, and `last` still applies after it.
-        let can_swap = |earlier: &Rule, last: &Rule| {
-            earlier.takes().iter().all(|&(species, _)| last.change(species) <= 0)
-                && last.takes().iter().all(|&(species, _)| earlier.change(species) >= 0)
-        };
-        let skips = rules.iter().enumerate().take(MOST_RULES).map(|(at, last)| {
-            let bits = |chunk: &[Rule]| {
-                chunk.iter().rev().fold(0, |bits, rule| bits << 1 | u64::from(can_swap(rule, last)))
-            };
-            rules[..at].chunks(64).map(bits).collect()
-        });
-        Self { packing, skips: skips.collect() }
-    }
-
-    #[inline(always)]
-    fn make_moves(
-        &self,
-        simd: impl Simd,
-        level: &Arrivals,
-        places: Range<usize>,
-        mut visit: impl FnMut(u16, &[u64]),
-    ) -> Result<Tally, Outgrown> {
-        let (mut tally, mut after, words) = (Tally::default(), Vec::new(), self.packing.words);
-        let forests = level.packed[places.start * words..].chunks_exact(words);
-        for (packed, &rule) in forests.zip(&level.rules[places]) {
-            let skip = self.skips.get(usize::from(rule)).map_or(&[][..], Vec::as_slice);
-            match self.packing.moves(
-                simd,
-                packed,
-                skip,
-                &mut after,
-                #[inline(always)]
-                |rule, after| visit(rule, after),
-            )? {
-                0 => tally.stable.extend(packed),
-                moves => tally.moves += moves,
-            }
-        }
-        Ok(tally)
-    }
 }
 
 struct Queue<'a> {
@@ -198,7 +86,8 @@ impl<'a> Queue<'a> {
         match &mut self.seen {
             Seen::Grid(grid) => grid.insert(level.packed[0], 0),
             Seen::Hashed(shards) => {
-                dispatch!(*LEVEL, simd => shards[shard_of(&level.packed)].insert(simd, &level.packed, 0).is_none())
+                let shard = &mut shards[shard_of(&level.packed)];
+                dispatch!(*LEVEL, simd => shard.insert(simd, &level.packed, 0).is_none())
             }
         };
         self.findings.totals.forests = 1;
@@ -268,19 +157,9 @@ impl<'a> Queue<'a> {
     fn expand(&mut self, level: &Arrivals, places: Range<usize>) -> Result<Tally, Outgrown> {
         let Self { packing, mover, seen, next, bins, .. } = self;
         let shards = match seen {
-            Seen::Grid(grid) => {
-                return dispatch!(*LEVEL, simd => mover.make_moves(simd, level, places, #[inline(always)] |rule, after| {
-                    if grid.insert(after[0], rule) {
-                        next.push(after, rule);
-                    }
-                }));
-            }
+            Seen::Grid(grid) => return mover.make_moves(level, places, &mut (grid, next)),
             Seen::Hashed(shards) if places.len() <= PIECE => {
-                return dispatch!(*LEVEL, simd => mover.make_moves(simd, level, places, #[inline(always)] |rule, after| {
-                    if shards[shard_of(after)].insert(simd, after, rule).is_none() {
-                        next.push(after, rule);
-                    }
-                }));
+                return mover.make_moves(level, places, &mut (shards.as_mut_slice(), next));
             }
             Seen::Hashed(shards) => shards,
         };
@@ -290,9 +169,7 @@ impl<'a> Queue<'a> {
             bins.iter_mut().for_each(Arrivals::clear);
             let first = places.start + piece * PIECE;
             let places = first..places.end.min(first + PIECE);
-            dispatch!(*LEVEL, simd => mover.make_moves(simd, level, places, #[inline(always)] |rule, after| {
-                bins[shard_of(after)].push(after, rule);
-            }))
+            mover.make_moves(level, places, bins)
         });
         let mut all = Tally::default();
         for tally in tallies.collect::<Vec<_>>() {
@@ -304,7 +181,7 @@ impl<'a> Queue<'a> {
             let mut fresh = Arrivals::default();
             let mut bin = &Arrivals::default();
             for next in bins[..pieces].iter().map(|bins| Some(&bins[number])).chain([None]) {
-                dispatch!(*LEVEL, simd => with_words!(packing.words, words => bin.pour(simd, next, words, shard, &mut fresh)));
+                bin.pour(next, packing.words, shard, &mut fresh);
                 bin = next.unwrap_or(bin);
             }
             fresh

@@ -48,7 +48,7 @@ pub struct Table<V> {
 }
 
 impl<V: Copy + Default> Table<V> {
-    /// Tables that start at different sizes grow at different times, so that not all are half empty.
+    /// Tables that start at different sizes grow at different times, which evens out their memory.
     pub fn starting_with(buckets: usize) -> Self {
         Self { first_size: buckets, ..Self::default() }
     }
@@ -148,7 +148,7 @@ impl<V: Copy + Default> Table<V> {
             ..Self::default()
         };
         let old = std::mem::replace(self, larger);
-        dispatch!(*LEVEL, simd => with_words!(words, words => self.take_in(simd, &old, words)));
+        with_words!(words, |simd, words| self.take_in(simd, &old, words));
     }
 
     #[inline(always)]
@@ -164,14 +164,15 @@ impl<V: Copy + Default> Table<V> {
     }
 }
 
-/// Runs `$body` with `$words` as a constant where that is small, so that loops over it unroll.
+/// Runs `$body` with the processor's vector instructions, and with `$words` as a constant where
+/// that is small, so that loops over it unroll.
 macro_rules! with_words {
-    ($count:expr, $words:ident => $body:expr) => {
-        match $count {
+    ($count:expr, |$simd:ident, $words:ident| $body:expr) => {
+        fearless_simd::dispatch!(*$crate::lanes::LEVEL, $simd => match $count {
             $words @ 1 => $body,
             $words @ 2 => $body,
             $words => $body,
-        }
+        })
     };
 }
 pub(super) use with_words;

@@ -101,7 +101,7 @@ impl<Origin: Copy> Kernel<Origin> {
                 )
             };
         }
-        // With a report's planes as constants, no loop tests for the others or keeps registers for them.
+        // With a report's planes as constants, the others cost no tests and no registers.
         match self.pass.planes {
             _ if positions.len() < TILE * Vector::<T, S>::LEN => run!(2, self.pass.planes),
             [None, None, None, None] if const { T::WIDTH == 16 } => run!(TILE, [None; 4]),

@@ -8,119 +8,124 @@ use fearless_simd::prelude::*;
 use super::band::{Planes, Stored};
 use super::{Block, Layer};
 use crate::expr::{BLOCK, Inputs};
-use crate::lanes::{LEVEL, MAX_LANES, Vector, load};
-use crate::space::{Segments, Wedge};
+use crate::lanes::{LEVEL, Lane, MAX_LANES, Vector, load};
+use crate::space::{Cutter, Segments, Wedge, row_direction};
 
 /// The last vector of a stretch may run on past the block.
 const STRIDE: usize = BLOCK + MAX_LANES;
 
+type Visit<'a> = dyn FnMut(&Block) + 'a;
+
 pub struct Packer<'w> {
-    wedge: &'w Wedge,
-    /// By their number of images, the forests that wait for a block to fill.
-    counts: Vec<Segments>,
-    narrow: Vec<Vec<i16>>,
-    wide: Vec<Vec<i32>>,
+    narrow: Piles<'w, i16>,
+    wide: Piles<'w, i32>,
+}
+
+struct Piles<'w, T> {
+    cutter: Cutter<'w>,
+    /// One for each number of images.
+    piles: Vec<Pile<T>>,
+}
+
+/// Forests that wait for a block to fill.
+struct Pile<T> {
+    images: usize,
+    counts: Segments,
+    planes: Vec<T>,
 }
 
 impl<'w> Packer<'w> {
     pub fn new(wedge: &'w Wedge) -> Self {
-        let (sizes, species) = (wedge.symmetries.len() + 1, wedge.symmetries[0].0.len());
-        let counts = (0..sizes).map(|_| Segments::new(crate::space::row_direction(species)));
-        Self {
-            wedge,
-            counts: counts.collect(),
-            narrow: vec![Vec::new(); sizes],
-            wide: vec![Vec::new(); sizes],
-        }
+        Self { narrow: Piles::new(wedge), wide: Piles::new(wedge) }
     }
 
     /// Takes the wedge's part of `places`, and calls `visit` on each block that this fills.
-    pub fn add(&mut self, layer: &Layer, places: Range<usize>, visit: &mut dyn FnMut(&Block)) {
-        let Self { wedge, counts, narrow, wide } = self;
+    pub fn add(&mut self, layer: &Layer, places: Range<usize>, visit: &mut Visit) {
         dispatch!(*LEVEL, simd => match &layer.planes {
-            Planes::Narrow(planes) => pack(simd, wedge, (layer, planes, places), (counts, narrow), visit),
-            Planes::Wide(planes) => pack(simd, wedge, (layer, planes, places), (counts, wide), visit),
+            Planes::Narrow(planes) => self.narrow.add(simd, layer, planes, places, visit),
+            Planes::Wide(planes) => self.wide.add(simd, layer, planes, places, visit),
         });
     }
 
     /// Calls `visit` on the forests that still wait.
-    pub fn finish(&mut self, layer: &Layer, visit: &mut dyn FnMut(&Block)) {
-        for (images, counts) in
-            self.counts.iter_mut().enumerate().filter(|(_, counts)| counts.len() > 0)
-        {
-            if layer.is_wide() {
-                send(layer, counts, &self.wide[images], images, visit);
-            } else {
-                send(layer, counts, &self.narrow[images], images, visit);
+    pub fn finish(&mut self, layer: &Layer, visit: &mut Visit) {
+        self.narrow.piles.iter_mut().for_each(|pile| pile.send(layer, visit));
+        self.wide.piles.iter_mut().for_each(|pile| pile.send(layer, visit));
+    }
+}
+
+impl<'w, T: Stored> Piles<'w, T> {
+    fn new(wedge: &'w Wedge) -> Self {
+        let counts = || Segments::new(row_direction(wedge.species()));
+        let pile = |images| Pile { images, counts: counts(), planes: Vec::new() };
+        Self { cutter: Cutter::new(wedge), piles: (0..=wedge.symmetries.len()).map(pile).collect() }
+    }
+
+    #[inline(always)]
+    fn add<S: Simd>(
+        &mut self,
+        simd: S,
+        layer: &Layer,
+        planes: &[&[T]],
+        places: Range<usize>,
+        visit: &mut Visit,
+    ) {
+        let mut walk = layer.numbering.walk(layer.population, places);
+        while let Some((sheet, rows)) = walk.next_sheet() {
+            if !self.cutter.enter(layer.numbering, sheet) {
+                continue;
+            }
+            for row in rows {
+                for (mut positions, images) in self.cutter.cut(&row) {
+                    let pile = &mut self.piles[images];
+                    pile.planes.resize(planes.len() * STRIDE, T::default());
+                    while !positions.is_empty() {
+                        let (first, filled) = (positions.start, pile.counts.len());
+                        let len = positions.len().min(BLOCK - filled);
+                        for (plane, out) in planes.iter().zip(pile.planes.chunks_exact_mut(STRIDE))
+                        {
+                            copy(
+                                simd,
+                                &plane[row.start + first - layer.first..],
+                                len,
+                                &mut out[filled..],
+                            );
+                        }
+                        pile.counts.push(len, |species| {
+                            layer.numbering.count(sheet, &row, first, species) as i64
+                        });
+                        positions.start += len;
+                        if filled + len == BLOCK {
+                            pile.send(layer, visit);
+                        }
+                    }
+                }
             }
         }
     }
 }
 
+/// Copies at least `len` values. Most stretches are too short to be worth a call to `memcpy`.
 #[inline(always)]
-fn pack<T: Stored, S: Simd>(
-    simd: S,
-    wedge: &Wedge,
-    (layer, planes, places): (&Layer, &[&[T]], Range<usize>),
-    (counts, packed): (&mut [Segments], &mut [Vec<T>]),
-    visit: &mut dyn FnMut(&Block),
-) {
-    let (numbering, lanes) = (layer.numbering, Vector::<T, S>::LEN);
-    let (mut walk, mut scratch) =
-        (numbering.walk(layer.population, places), vec![0; numbering.species()]);
-    let mut leads = Vec::new();
-    while let Some((sheet, rows)) = walk.next_sheet() {
-        if !wedge.cross(numbering, sheet, &mut leads) {
-            continue;
-        }
-        for row in rows {
-            wedge.stretches(
-                (numbering, sheet, &row),
-                (&leads, &mut scratch),
-                #[inline(always)]
-                |mut positions, images| {
-                    let (counts, packed) = (&mut counts[images], &mut packed[images]);
-                    packed.resize(planes.len() * STRIDE, T::default());
-                    while !positions.is_empty() {
-                        let len = positions.len().min(BLOCK - counts.len());
-                        for (plane, out) in planes.iter().zip(packed.chunks_exact_mut(STRIDE)) {
-                            let (values, out) = (
-                                &plane[row.start + positions.start - layer.first..],
-                                &mut out[counts.len()..],
-                            );
-                            if values.len() < len + lanes {
-                                out[..len].copy_from_slice(&values[..len]);
-                                continue;
-                            }
-                            let mut at = 0;
-                            while at < len {
-                                load(simd, &values[at..]).store_slice(&mut out[at..][..lanes]);
-                                at += lanes;
-                            }
-                        }
-                        counts.push(len, |species| {
-                            numbering.count(sheet, &row, positions.start, species) as i64
-                        });
-                        positions.start += len;
-                        if counts.len() == BLOCK {
-                            send(layer, counts, packed, images, visit);
-                        }
-                    }
-                },
-            );
-        }
+fn copy<T: Lane, S: Simd>(simd: S, values: &[T], len: usize, out: &mut [T]) {
+    let (lanes, mut at) = (Vector::<T, S>::LEN, 0);
+    if values.len() < len + lanes {
+        return out[..len].copy_from_slice(&values[..len]);
+    }
+    while at < len {
+        load(simd, &values[at..]).store_slice(&mut out[at..][..lanes]);
+        at += lanes;
     }
 }
 
-#[inline(never)]
-fn send<T: Stored>(
-    layer: &Layer,
-    counts: &mut Segments,
-    packed: &[T],
-    images: usize,
-    visit: &mut dyn FnMut(&Block),
-) {
-    let layer = Layer { first: 0, planes: T::view(packed.chunks(STRIDE).collect()), ..*layer };
-    visit(&Block { layer: &layer, start: 0, counts, images });
-    counts.clear();
+impl<T: Stored> Pile<T> {
+    #[inline(never)]
+    fn send(&mut self, layer: &Layer, visit: &mut Visit) {
+        if self.counts.len() > 0 {
+            let planes = T::view(self.planes.chunks(STRIDE).collect());
+            let layer = &Layer { first: 0, planes, ..*layer };
+            visit(&Block { layer, start: 0, counts: &self.counts, images: self.images });
+            self.counts.clear();
+        }
+    }
 }

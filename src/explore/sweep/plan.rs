@@ -113,7 +113,7 @@ impl<'s> Plan<'s> {
         Ok(true)
     }
 
-    /// With no move inside the band a stretch is final at once, and is read while it is in the cache.
+    /// With no move inside the band a stretch is final at once, and is read from the cache.
     fn solve_and_read<T: Stored, R: Reader>(
         &self,
         band: &mut Band<T>,

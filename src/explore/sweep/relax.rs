@@ -131,7 +131,7 @@ impl<T: Lane> Relaxer<'_, T> {
         has_changed
     }
 
-    /// Spreads `news` along a row, by one move of a rule that stays in it, then two, four and so on.
+    /// Spreads `news` along a row, by one move of a rule that stays in it, then two, then four…
     #[inline(always)]
     fn slide<S: Simd>(
         &mut self,
@@ -156,7 +156,7 @@ impl<T: Lane> Relaxer<'_, T> {
         }
     }
 
-    /// Lets some positions of a row take in the kernel's links. Gives a stretch with all that changed.
+    /// Lets some positions of a row take in the kernel's links, and says where they changed.
     #[inline(always)]
     fn take_in<S: Simd>(&mut self, simd: S, row: &Row, stale: Range<usize>) -> Range<usize> {
         let positions = stale.start..stale.end.min(row.positions.end);
