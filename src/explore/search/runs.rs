@@ -5,6 +5,7 @@
 //! back is found by running again from there, on just the runs that can still reach its end.
 
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use fearless_simd::dispatch;
 use itertools::{Itertools, izip};
@@ -73,7 +74,6 @@ pub fn search(search: &Search, frame: &Frame, goal: Option<&Goal>) -> Result<Opt
     let (mut findings, mut end) = (Findings::default(), None);
     let (mut saved, mut saved_bytes) = (Vec::new(), 0);
     let mut runs = vec![Run { start: frame.origin(), end: frame.origin() + 1 }];
-    let scratch = &mut Scratch::default();
     search.settings.progress.start(None);
     for level in 0.. {
         let forests = runs.iter().map(|run| run.end - run.start).sum();
@@ -100,7 +100,7 @@ pub fn search(search: &Search, frame: &Frame, goal: Option<&Goal>) -> Result<Opt
         if saved_bytes + way_bytes + 4 * size_of_val(runs.as_slice()) > limit {
             return Ok(Some(Findings { complete: false, end: None, ..findings }));
         }
-        let step = mover.step(level, &runs, scratch);
+        let step = mover.step(level, &runs);
         findings.totals.moves += step.moves;
         for key in step.stable.iter().filter(|_| goal.is_none()).flat_map(|run| run.start..run.end)
         {
@@ -135,6 +135,8 @@ struct Mover<'a> {
     needs: Vec<(usize, u64)>,
     /// For each rule, its needs and what it adds to a key.
     rules: Vec<(Vec<usize>, u64)>,
+    /// One for each thread.
+    scratch: Vec<Mutex<Scratch>>,
 }
 
 impl<'a> Mover<'a> {
@@ -145,23 +147,27 @@ impl<'a> Mover<'a> {
             let own = rule.takes().iter().map(|need| needs.partition_point(|other| other < need));
             (own.collect(), frame.pack(coordinates.iter().copied()))
         });
-        Self { puzzle, frame, rules: rules.collect(), needs }
+        let scratch = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+        Self { puzzle, frame, rules: rules.collect(), needs, scratch }
     }
 
-    fn step(&self, level: u64, runs: &[Run], scratch: &mut Scratch) -> Step {
+    fn step(&self, level: u64, runs: &[Run]) -> Step {
         // In more than two dimensions neighbouring pieces overlap widely, and are joined in a tree.
         let is_flat = self.frame.axes.len() <= 2;
-        let step = |scratch: &mut Scratch, share: &[Run]| {
+        let step = |share: &[Run]| {
+            let own =
+                &self.scratch[rayon::current_thread_index().unwrap_or(0) % self.scratch.len()];
+            let scratch = &mut *own.lock().unwrap_or_else(PoisonError::into_inner);
             let step = |runs| dispatch!(*LEVEL, _simd => self.step_piece(level, runs, scratch));
             let pieces = share.chunks(if is_flat { PIECE } else { 4 * PIECE });
             pieces.map(step).reduce(Step::followed_by).unwrap_or_default()
         };
         if runs.len() <= SHARE {
-            return step(scratch, runs);
+            return step(runs);
         }
         let share = runs.len().div_ceil(rayon::current_num_threads()).max(SHARE);
         let shares = runs.par_chunks(if is_flat { share } else { share.min(4 * PIECE) });
-        shares.map_init(Scratch::default, step).reduce_with(Step::followed_by).unwrap_or_default()
+        shares.map(step).reduce_with(Step::followed_by).unwrap_or_default()
     }
 
     #[inline(always)]
@@ -313,7 +319,6 @@ impl<'a> Mover<'a> {
         let span = |axis: usize| frame.moves.iter().map(|each| each[axis]).minmax().into_option();
         let spans =
             (1..frame.axes.len()).filter_map(|axis| Some((axis, span(axis)?))).collect_vec();
-        let scratch = &mut Scratch::default();
         let each_level = levels.clone().map(|level| {
             let left = (levels.end - level) as i64;
             runs.retain(|run| {
@@ -322,7 +327,7 @@ impl<'a> Mover<'a> {
                     (least * left..=most * left).contains(&distance)
                 })
             });
-            let next = self.step(level, &runs, scratch).next;
+            let next = self.step(level, &runs).next;
             std::mem::replace(&mut runs, next)
         });
         each_level.collect()
