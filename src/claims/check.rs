@@ -241,7 +241,7 @@ impl<'a> Checker<'a> {
 
     /// Lets the plain evaluator say what has no value at a forest.
     fn fault_at(&self, layer: &Layer, place: usize) -> Error {
-        let (puzzle, forest, fate) = (self.sweep.puzzle, layer.forest(place), layer.fate(place));
+        let (puzzle, forest, fate) = (self.sweep.puzzle, layer.forest(place), layer.fates()(place));
         let errors = self.trials.iter().filter_map(|trial| match trial.claim {
             Some(claim) => claim.condition().evaluate(&forest, &fate).err(),
             None => {

@@ -28,10 +28,11 @@ pub fn fates(puzzle: &Puzzle, forests: &[Forest], settings: &Settings) -> Result
         let Some(sweep) = cheapest_sweep(puzzle, &bounds, settings) else { break };
         let mut open = open.into_iter().peekable();
         sweep.run(&Measure::ALL.into(), |layer| {
+            let mut fate_at = layer.fates();
             while let Some((_, at)) =
                 open.next_if(|&(population, _)| population == layer.population as u64)
             {
-                fates[at] = layer.fate(layer.numbering.place(&forests[at]));
+                fates[at] = fate_at(layer.numbering.place(&forests[at]));
             }
             Ok(())
         })?;

@@ -95,8 +95,9 @@ impl<'p> Table<'p> {
             _ if layer.population as u64 > last => Ok(()),
             Some(encoding) => encoding.write_layer(layer, &mut encoders, &mut out),
             None => (0..layer.len).chunks(1024).into_iter().try_for_each(|places| {
+                let mut fate_at = layer.fates();
                 let (forests, fates): (Vec<_>, Vec<_>) =
-                    places.map(|at| (layer.forest(at), layer.fate(at))).unzip();
+                    places.map(|at| (layer.forest(at), fate_at(at))).unzip();
                 unknown += fates
                     .iter()
                     .filter(|fate| **fate == Fate::Unknown && !wanted.is_empty())

@@ -46,11 +46,13 @@ impl Layer<'_> {
         self.numbering.forest(self.population, place)
     }
 
-    /// The fate of one forest. Measures that were not wanted mean nothing.
-    pub fn fate(&self, place: usize) -> Fate {
+    /// Gives the fate at each place that it is called with. Measures not wanted mean nothing.
+    pub fn fates(&self) -> impl FnMut(usize) -> Fate {
         let mut fates = Fates::new(self);
-        fates.load(place..place + 1);
-        fates.at(0).clone()
+        move |place| {
+            fates.load(place..place + 1);
+            fates.at(0).clone()
+        }
     }
 
     pub fn for_each(&self, mut visit: impl FnMut(&Forest, &Fate)) {
