@@ -240,7 +240,7 @@ def draw(rates: dict[str, dict[str, float]], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", default="", help="just the jobs with this in their name")
     parser.add_argument("--chart", type=Path, help="where to save a chart of the rates")
     options = parser.parse_args()
