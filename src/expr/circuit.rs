@@ -195,7 +195,8 @@ impl Circuit {
             (Wire::TRUE, other) => other,
             (Wire::FALSE, _) => Wire::FALSE,
             (a, b) if a == b => a,
-            (a, b) if a == !b => Wire::FALSE,
+            // Where the condition may overflow, that is still to be an error.
+            (a, b) if a == !b && self.bounds[a.gate()].is_some() => Wire::FALSE,
             (a, b) => self.add_condition(Gate::And(a, b)),
         }
     }

@@ -102,3 +102,11 @@ fn blocks_agree_with_single_forests_in_every_width() {
     }
     assert!(faults > 50 && failures > 300, "{faults} {failures}");
 }
+
+#[test]
+fn a_condition_beside_its_opposite_still_overflows() {
+    let (classic, large) = (builtin("classic"), "goats * 4000000000000000000 > 5");
+    let claim = classic.claim(&format!("{large} or not ({large})")).unwrap();
+    let error = magic_forest::Sweep::new(&classic, 5).check_claim(&claim).unwrap_err();
+    assert!(error.to_string().contains("(3,0,0)"), "{error}");
+}
