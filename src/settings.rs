@@ -8,7 +8,8 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::error::{Error, Result};
 
-/// How a job is run. None of this changes the answer of a job that finishes.
+/// How a job is run. None of this changes the answer of a job that finishes, beyond which of
+/// several equally good strategies it gives.
 ///
 /// Jobs run on the current rayon pool; use [`rayon::ThreadPool::install`] to limit their threads.
 #[derive(Clone, Debug, Default)]

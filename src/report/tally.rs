@@ -230,8 +230,8 @@ pub struct Tally {
     pub steps: Distribution,
 }
 
-/// Each counter comes with how many forests one of its own stands for. Every image of a forest is
-/// counted that often, which is the number of images too often.
+/// Each counter comes with how many forests one of its own stands for. That weight is added under
+/// the class of each image, so the sums are then divided by the number of symmetries.
 impl Tally {
     pub fn gather_layer<'c>(
         &mut self,
