@@ -189,7 +189,7 @@ impl<'a> Checker<'a> {
     }
 
     /// `programs` are those of the draft that the checker was built in.
-    pub fn inspector<'p>(&self, programs: &'p [Program; 2]) -> Inspector<'p>
+    pub fn inspector<'p>(&self, programs: &'p [Program]) -> Inspector<'p>
     where
         'a: 'p,
     {

@@ -41,14 +41,14 @@ pub struct Inspector<'p> {
     /// Nothing if every forest is to be read.
     packer: Option<Packer<'p>>,
     /// For layers in narrow lanes and in wide ones, each with its machine once it is needed.
-    programs: &'p [Program; 2],
+    programs: &'p [Program],
     machines: [Option<Machine<'p>>; 2],
     outputs: Outputs,
     pub(super) notes: Notes,
 }
 
 impl<'p> Inspector<'p> {
-    pub(super) fn new(programs: &'p [Program; 2], outputs: Outputs, wedge: &'p Wedge) -> Self {
+    pub(super) fn new(programs: &'p [Program], outputs: Outputs, wedge: &'p Wedge) -> Self {
         let failures = Failures { count: 0, places: Vec::new(), are_kept: true };
         let failures = vec![failures; outputs.failing.len()];
         let notes = Notes { forests: 0, unknown: 0, fault: None, failures };
@@ -64,7 +64,7 @@ impl<'p> Inspector<'p> {
         places: Option<Range<usize>>,
         mut also: impl FnMut(&Block, &Machine),
     ) {
-        let lanes = usize::from(layer.is_wide());
+        let lanes = if layer.is_wide() { self.programs.len() - 1 } else { 0 };
         let machine =
             self.machines[lanes].get_or_insert_with(|| Machine::new(&self.programs[lanes]));
         let visit = &mut |block: &Block| {

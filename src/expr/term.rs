@@ -175,9 +175,8 @@ impl Circuit {
     pub fn exists(&mut self, elements: impl IntoIterator<Item = Element>) -> Term {
         let terms = elements.into_iter().unique().map(|each| self.both(each.filter, each.term));
         let terms = terms.collect_vec();
-        let value = self.any(terms.iter().map(|term| term.value));
         if terms.iter().all(|term| *term == term.value.into()) {
-            return value.into();
+            return self.any(terms.iter().map(|term| term.value)).into();
         }
         // A fault counts only up to the first element that holds, so the order matters.
         terms.into_iter().fold(Wire::FALSE.into(), |any, term| self.either(any, term))

@@ -42,7 +42,7 @@ pub struct Shift {
     /// What it adds to each suffix sum of a sheet.
     sums: Vec<isize>,
     /// What it adds to the sum of a row, and to a position.
-    pub across: isize,
+    across: isize,
     pub along: isize,
 }
 
@@ -144,8 +144,7 @@ impl Numbering {
 
     #[inline(always)]
     pub fn count(&self, sheet: &Sheet, row: &Row, position: usize, species: usize) -> usize {
-        let [base, by_sum, by_position] = self.count_in(sheet, species);
-        (base + by_sum * row.sum as isize + by_position * position as isize) as usize
+        row.value(self.count_in(sheet, species), position as isize) as usize
     }
 
     /// A count in a sheet: a constant, what a row's sum adds to it, and what a position adds.
@@ -204,6 +203,14 @@ impl Numbering {
     /// How many rows its layer has, up to the end of the sheet that an aimed link leads to.
     pub fn rows_through(&self, sheet: &Sheet, shift: &Shift) -> usize {
         self.end(self.depth() + 1, sheet.after(shift))
+    }
+}
+
+impl Row {
+    /// What terms like those of [`Numbering::count_in`] come to at a position.
+    #[inline(always)]
+    pub fn value(&self, [base, by_sum, by_position]: [isize; 3], position: isize) -> isize {
+        base + by_sum * self.sum as isize + by_position * position
     }
 }
 

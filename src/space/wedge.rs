@@ -95,9 +95,9 @@ impl<'w> Cutter<'w> {
         let all = row.positions.start as isize..row.positions.end as isize;
         // Where every lead is at least 0, and at least 1. A step changes none by more than 2.
         let mut spans = [all.clone(), all];
-        for &[base, by_sum, by_position] in &self.leads {
+        for lead @ &[.., by_position] in &self.leads {
             for (least, span) in (0..).zip(&mut spans) {
-                let steps = (base + by_sum * row.sum as isize - least) >> (by_position.abs() / 2);
+                let steps = (row.value(*lead, 0) - least) >> (by_position.abs() / 2);
                 match by_position {
                     1.. => span.start = span.start.max(-steps),
                     ..0 => span.end = span.end.min(steps + 1),
@@ -110,8 +110,8 @@ impl<'w> Cutter<'w> {
         let open = if open.is_empty() { closed.end..closed.end } else { open };
         self.stretches.clear();
         for position in (closed.start..open.start).chain(open.end..closed.end) {
-            for (count, [base, by_sum, by_position]) in self.counts.iter_mut().zip(&self.terms) {
-                *count = base + by_sum * row.sum as isize + by_position * position;
+            for (count, &terms) in self.counts.iter_mut().zip(&self.terms) {
+                *count = row.value(terms, position);
             }
             if let Some(images) = self.wedge.images_if_last(&self.counts) {
                 self.stretches.push((position as usize..position as usize + 1, images));

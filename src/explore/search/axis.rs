@@ -21,7 +21,7 @@ pub type Counts = [i64; MOST_SPECIES];
 
 pub struct Axis {
     /// What a step along a line adds to each count.
-    pub step: Counts,
+    step: Counts,
     /// A key is these times the counts.
     weights: [i128; MOST_SPECIES],
 }

@@ -162,15 +162,19 @@ impl<'p> Sweep<'p> {
         |circuit: &mut Circuit, input| self.bind(circuit, symmetry.source_of(input))
     }
 
-    /// A circuit on [`Self::bind`]'s inputs, compiled for layers in narrow lanes and in wide ones.
-    pub(crate) fn compile(&self, draft: &Draft) -> [Program; 2] {
+    /// A circuit on [`Self::bind`]'s inputs, compiled. The first program is for layers in narrow
+    /// lanes, and the last for those in wide ones.
+    pub(crate) fn compile(&self, draft: &Draft) -> Vec<Program> {
+        if self.puzzle.trend() == Trend::Falls {
+            return vec![draft.compile()];
+        }
         let short = |input, bounds: Bounds| match input {
             Input::Number(Measure::Steps) => {
                 Bounds::new(bounds.low, bounds.high.min(self.short_play()))
             }
             _ => bounds,
         };
-        [draft.compile_within(short), draft.compile()]
+        vec![draft.compile_within(short), draft.compile()]
     }
 
     /// The memory that a sweep for the `wanted` measures needs.
