@@ -33,13 +33,13 @@ pub enum Error {
     },
     /// The job would not fit in memory.
     #[error(
-        "{job} needs about {} of memory, and the limit is {}; {advice}",
-        ByteSize(*.needed), ByteSize(*.limit)
+        "{job} needs {} {} of memory, and the limit is {}; {advice}",
+        if *.needed == u64::MAX { "more than" } else { "about" }, ByteSize(*.needed), ByteSize(*.limit)
     )]
     TooLarge {
         /// What was asked for.
         job: String,
-        /// The estimate, in bytes.
+        /// The estimate, in bytes; or `u64::MAX`, if it is more than that.
         needed: u64,
         /// The memory that the job may use, in bytes.
         limit: u64,

@@ -15,7 +15,7 @@ use crate::explore::Sweep;
 use crate::explore::sweep::Layer;
 use crate::expr::{Claim, Draft, Input, Program, Term, Wire};
 use crate::forest::Forest;
-use crate::measures::Measure;
+use crate::measures::{Fate, Measure};
 use crate::puzzle::Declared;
 use crate::settings::in_pool;
 use crate::space::Wedge;
@@ -112,7 +112,7 @@ pub struct Checker<'a> {
 struct Trial<'a> {
     claim: Option<&'a Claim>,
     failures: u64,
-    smallest: Option<Forest>,
+    smallest: Option<(Forest, Fate)>,
     /// All the failures in the layers before `kept_below`.
     kept: Vec<Forest>,
     kept_below: usize,
@@ -226,7 +226,10 @@ impl<'a> Checker<'a> {
                 places.append(&mut failures.places);
             }
             if trial.smallest.is_none() {
-                trial.smallest = places.iter().min().map(|&place| layer.forest(place));
+                let is_measured =
+                    trial.claim.is_some_and(|claim| !claim.condition().measures().is_empty());
+                let fate = |place| if is_measured { layer.fates()(place) } else { Fate::Unknown };
+                trial.smallest = places.iter().min().map(|&at| (layer.forest(at), fate(at)));
             }
             if trial.failures <= room as u64 {
                 places.sort_unstable();
@@ -274,7 +277,7 @@ impl<'a> Checker<'a> {
                 Some(claim) => {
                     evidence::against_claim(sweep.puzzle, claim, forest, &sweep.settings)
                 }
-                None => evidence::against_class(sweep.puzzle, forest),
+                None => evidence::against_class(sweep.puzzle, &forest.0),
             });
             let (families, cover_kept) = families::find(&trial.kept, trial.kept_below as u64);
             Ok(Check {
@@ -288,7 +291,7 @@ impl<'a> Checker<'a> {
                 unit,
                 checked,
                 failures: trial.failures,
-                counterexample: trial.smallest.clone(),
+                counterexample: trial.smallest.clone().map(|(forest, _)| forest),
                 evidence: evidence.transpose()?,
                 families,
                 families_cover_all: cover_kept && trial.kept_below as u64 > sweep.max,

@@ -49,26 +49,29 @@ pub fn against_class(puzzle: &Puzzle, forest: &Forest) -> Result<Evidence> {
     Ok(Evidence::default())
 }
 
-/// The measures come from a search of their own, so they are a check on the sweep as well.
+/// The memory for the search for a play. It is the same for every job, so that the evidence is too.
+const SEARCH_MEMORY: u64 = 8 << 20;
+
+/// `fate` is what the sweep found at `forest`.
 pub fn against_claim(
     puzzle: &Puzzle,
     claim: &Claim,
-    forest: &Forest,
+    (forest, fate): &(Forest, Fate),
     settings: &Settings,
 ) -> Result<Evidence> {
-    let search = Search::new(puzzle, forest).with(&settings.part());
-    let solution = match (!claim.condition().measures().is_empty()).then(|| search.solve()) {
-        Some(Err(Error::TooLarge { .. }) | Ok(Solution { fate: Fate::Unknown, .. })) => {
-            let story = Some("there is not the memory to find a play from it".into());
-            return Ok(Evidence { story, ..Evidence::default() });
-        }
+    let settings = Settings { memory: Some(SEARCH_MEMORY), ..settings.part() };
+    let search = Search::new(puzzle, forest).with(&settings);
+    let solution = match fate.measures().map(|_| search.solve()) {
+        Some(Err(Error::TooLarge { .. }) | Ok(Solution { fate: Fate::Unknown, .. })) => None,
         solution => solution.transpose()?,
     };
-    let fate = solution.as_ref().map_or(&Fate::Unknown, |solution| &solution.fate);
     let sides = claim.sides(forest, fate)?;
     let mut evidence = Evidence::default();
     if *fate == Fate::Never {
         evidence.story = Some("no play from it ends".into());
+    }
+    if fate.measures().is_some() {
+        evidence.story = Some("a play from it takes a search of its own: use `solve`".into());
     }
     if let Some((found, solution)) = fate.measures().zip(solution.as_ref()) {
         let mut inputs = sides.iter().flat_map(|(side, _)| side.inputs());

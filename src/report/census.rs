@@ -2,19 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
+use bytesize::ByteSize;
 use itertools::Itertools;
 
+use super::distribution::Distribution;
 use super::keys::Keys;
-use super::tally::{Counter, Statistics, Tally};
+use super::tally::{Counter, Distributions, Statistics, Tally};
 use crate::claims::{Check, Checker, Halt, Inspector};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::explore::sweep::{Layer, Reader};
 use crate::explore::{Sweep, Totals};
 use crate::expr::{Draft, Input};
 use crate::measures::Measure;
 use crate::puzzle::ClassNumbers;
 use crate::space::Wedge;
+use crate::text::with_commas;
 
 /// Classes are merged where they would make more rows than this in classes.csv.
 const MOST_ROWS: u64 = 250_000;
@@ -34,6 +38,8 @@ struct Taker<'p> {
     /// By how many forests each one stands for.
     counters: BTreeMap<usize, Counter>,
     blank: &'p Counter,
+    keys: &'p Keys,
+    shared: &'p Mutex<Distributions>,
     /// The outputs for the key, `best` and `steps`.
     columns: [usize; 3],
 }
@@ -44,6 +50,7 @@ impl Taker<'_> {
             let counter = self.counters.entry(block.images).or_insert_with(|| self.blank.clone());
             counter.begin(layer.population as u64);
             machine.columns(self.columns, counter);
+            counter.spill(block.images, self.keys, self.shared);
         });
     }
 }
@@ -55,7 +62,10 @@ impl Reader for Taker<'_> {
 
     fn finish(&mut self, layer: &Layer) {
         self.take(layer, None);
-        self.counters.values_mut().for_each(Counter::finish_layer);
+        for (&images, counter) in &mut self.counters {
+            counter.finish_layer();
+            counter.spill(images, self.keys, self.shared);
+        }
     }
 }
 
@@ -69,15 +79,36 @@ fn measures(sweep: &Sweep, also: &[Measure]) -> BTreeSet<Measure> {
     own.chain(Checker::measures(sweep.puzzle.claims())).collect()
 }
 
-/// The memory for the tally up to each bound.
-fn bytes(sweep: &Sweep) -> impl Fn(u64) -> f64 {
-    let each = 2 * size_of::<(u64, usize, Statistics)>() + 96 * rayon::current_num_threads();
-    move |max| (classes(&sweep.up_to(max)).count() * each as u64) as f64 * (max as f64 + 2.0)
+/// How many pairs of a class and a population there may be.
+fn rows(sweep: &Sweep) -> f64 {
+    classes(sweep).count() as f64 * (sweep.max as f64 + 2.0)
+}
+
+/// The least memory for the distributions. Long plays need more.
+fn distribution_bytes(sweep: &Sweep) -> f64 {
+    (rows(sweep) + 64.0 * classes(sweep).count() as f64)
+        * 3.0
+        * Distribution::BYTES_PER_VALUE as f64
+}
+
+fn outgrown(sweep: &Sweep, tally: &Tally) -> Error {
+    Error::Input(format!(
+        "plays of up to {} moves have too many different lengths to count within the memory limit \
+         of {}; lower the bound or raise the limit",
+        with_commas(tally.overall().steps.max),
+        ByteSize(sweep.settings.memory_limit())
+    ))
 }
 
 impl<'p> Census<'p> {
-    pub fn admit(sweep: &Sweep, also: &[Measure]) -> Result<()> {
-        sweep.admit_beside(&measures(sweep, also), bytes(sweep))
+    /// The least memory for what a census leaves.
+    pub fn result_bytes(sweep: &Sweep) -> f64 {
+        rows(sweep) * size_of::<(u64, usize, Statistics)>() as f64 + distribution_bytes(sweep)
+    }
+
+    /// The least memory for taking a census.
+    pub fn bytes(sweep: &Sweep, also: &[Measure]) -> f64 {
+        sweep.bytes(&measures(sweep, also)) + Self::result_bytes(sweep)
     }
 
     /// `last` is shown the last layer, which has the measures in `also` too.
@@ -86,7 +117,7 @@ impl<'p> Census<'p> {
         also: &[Measure],
         mut last: impl FnMut(&Layer, &ClassNumbers, &Tally),
     ) -> Result<Self> {
-        Self::admit(sweep, also)?;
+        sweep.admit_by(|sweep| Self::bytes(sweep, also))?;
         sweep.with_symmetry(sweep.puzzle.claims(), |wedge| {
             Self::take_in(wedge, sweep, also, &mut last)
         })
@@ -109,15 +140,22 @@ impl<'p> Census<'p> {
         let columns = [key, best, steps].map(|wire| draft.output(wire));
         let programs = sweep.compile(&draft);
 
-        let blank = &Counter::new(keys.count(), puzzle.equal_drop());
+        // What memory is left goes half to the threads' counters, and half to the shared counts.
+        let spare = (sweep.settings.memory_limit() as f64 - Self::bytes(sweep, also)) / 2.0;
+        let counters = rayon::current_num_threads() * wedge.symmetries.len().min(4);
+        let blank = &Counter::new(keys.count(), puzzle.equal_drop(), spare as usize / counters);
+        let shared = Mutex::new(Distributions::new((spare + distribution_bytes(sweep)) as u64));
         let taker = |_| Taker {
             inspector: checker.inspector(&programs),
             counters: BTreeMap::new(),
             blank,
+            keys: &keys,
+            shared: &shared,
             columns,
         };
         let mut takers = (0..rayon::current_num_threads()).map(taker).collect_vec();
         let mut tally = Tally::default();
+        tally.layers.reserve_exact(rows(sweep).min(sweep.forests()) as usize);
         let totals = sweep.run_for(&measures(sweep, also), &mut takers, |layer, takers| {
             let population = layer.population as u64;
             checker.close(layer, takers.iter_mut().map(|taker| &mut taker.inspector))?;
@@ -126,12 +164,19 @@ impl<'p> Census<'p> {
                 &keys,
                 takers.iter_mut().flat_map(|taker| &mut taker.counters),
             );
+            if shared.lock().unwrap_or_else(PoisonError::into_inner).is_outgrown() {
+                return Err(outgrown(sweep, &tally).into());
+            }
             if population == sweep.max {
                 last(layer, &classes, &tally);
             }
             Ok::<_, Halt>(())
         })?;
-        tally.gather_rest(&keys, takers.into_iter().flat_map(|taker| taker.counters));
+        let counters = takers.into_iter().flat_map(|taker| taker.counters).collect_vec();
+        let shared = shared.into_inner().unwrap_or_else(PoisonError::into_inner);
+        if !tally.gather_rest(&keys, counters.into_iter(), shared) {
+            return Err(outgrown(sweep, &tally).into());
+        }
         Ok(Self { totals, checks: checker.verdicts()?, classes, tally })
     }
 }

@@ -9,6 +9,8 @@ use crate::lanes::{LEVEL, Lane};
 #[derive(Clone)]
 pub struct Histogram {
     classes: usize,
+    /// How many cells there may be.
+    budget: usize,
     cells: Vec<u64>,
     /// The cells that were added to, for as long as going through them beats going through all.
     touched: Option<Vec<usize>>,
@@ -17,8 +19,10 @@ pub struct Histogram {
 }
 
 impl Histogram {
-    pub fn new(classes: usize) -> Self {
-        Self { classes, cells: Vec::new(), touched: Some(Vec::new()), block: Vec::new() }
+    pub fn new(classes: usize, bytes: usize) -> Self {
+        // The cells may be copied as they grow, and a quarter of them listed as touched.
+        let budget = (bytes / size_of::<u64>() / 3).min(u32::MAX as usize);
+        Self { classes, budget, cells: Vec::new(), touched: Some(Vec::new()), block: Vec::new() }
     }
 
     fn cell(&self, class: usize, value: i64) -> usize {
@@ -33,29 +37,18 @@ impl Histogram {
         }
     }
 
-    #[inline(always)]
-    fn add(&mut self, class: usize, value: i64) {
-        let cell = self.cell(class, value);
-        if self.cells.get(cell).is_none_or(|&count| count == 0) {
-            self.make_room(cell, [cell].into_iter());
-        }
-        self.cells[cell] += 1;
-    }
-
-    pub fn add_block<T: Lane>(&mut self, classes: &[T], values: &[T]) {
-        dispatch!(*LEVEL, _simd => self.add_each(classes, values));
+    /// Counts a block, unless it has a value that there is no memory for. Says whether it did.
+    pub fn add_block<T: Lane>(&mut self, classes: &[T], values: &[T]) -> bool {
+        dispatch!(*LEVEL, _simd => self.add_each(classes, values))
     }
 
     #[inline(always)]
-    fn add_each<T: Lane>(&mut self, classes: &[T], values: &[T]) {
+    fn add_each<T: Lane>(&mut self, classes: &[T], values: &[T]) -> bool {
         let largest = values.iter().copied().fold(T::default(), T::max).into();
-        let last = self.cell(self.classes - 1, largest);
-        if u32::try_from(last).is_err() {
-            return classes
-                .iter()
-                .zip(values)
-                .for_each(|(&c, &v)| self.add(c.into() as usize, v.into()));
+        if (largest - Input::UNKNOWN) as usize >= self.budget / self.classes {
+            return false;
         }
+        let last = self.cell(self.classes - 1, largest);
         let mut cells = std::mem::take(&mut self.block);
         cells.resize(values.len(), 0);
         for ((cell, &class), &value) in cells.iter_mut().zip(classes).zip(values) {
@@ -74,6 +67,7 @@ impl Histogram {
         }
         cells[4 * quarter..].iter().for_each(|&cell| counts[cell as usize] += 1);
         self.block = cells;
+        true
     }
 
     /// Takes out each class and value, and hands it to `visit` with its number of forests.

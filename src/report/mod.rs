@@ -2,6 +2,7 @@
 
 pub(crate) mod census;
 pub(crate) mod charts;
+pub(crate) mod distribution;
 mod encode;
 mod export;
 mod folder;
@@ -11,6 +12,7 @@ mod ledger;
 mod list;
 pub(crate) mod page;
 mod progressions;
+mod statistics_files;
 mod table;
 pub(crate) mod tally;
 mod whole;

@@ -37,6 +37,10 @@ impl Progression {
     pub fn greatest(self) -> i64 {
         self.least + (self.step * (self.len - 1)) as i64
     }
+
+    pub fn iter(self) -> impl Iterator<Item = i64> {
+        (0..self.len).map(move |at| self.least + (at * self.step) as i64)
+    }
 }
 
 #[derive(Clone, Default)]

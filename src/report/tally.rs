@@ -1,7 +1,9 @@
 //! Counts a sweep's forests by class and by the value of `best` and of `steps`.
 
 use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
+use super::distribution::Distribution;
 use super::histogram::Histogram;
 use super::keys::Keys;
 use super::ledger::Ledger;
@@ -152,22 +154,43 @@ impl ColumnReader<3> for Counter {
                 },
             )
         };
-        if !is_split {
-            loose[0].add_block(classes, best);
-            if books.equal_drop.is_none() {
-                loose[1].add_block(classes, steps);
+        if is_split {
+            return;
+        }
+        let one_by_one = |values: &[T], add: &mut dyn FnMut(usize, Progression)| {
+            for (&class, &value) in classes.iter().zip(values) {
+                add(class.into() as usize, Progression::constant(value.into(), 1));
             }
+        };
+        if !loose[0].add_block(classes, best) {
+            one_by_one(best, &mut |class, best| books.add_best(class, best));
+        }
+        if books.equal_drop.is_none() && !loose[1].add_block(classes, steps) {
+            one_by_one(steps, &mut |class, steps| books.add_steps(class, steps));
         }
     }
 }
 
 impl Counter {
-    pub fn new(classes: usize, equal_drop: Option<u64>) -> Self {
-        let all = [0; 2].map(|_| Ledger::new(classes));
-        let loose = [0; 2].map(|_| Histogram::new(classes));
+    /// The counter keeps to about so many `bytes`, beside a line of statistics for each class.
+    pub fn new(classes: usize, equal_drop: Option<u64>, bytes: usize) -> Self {
+        let all = [0; 2].map(|_| Ledger::new(classes, bytes / 3));
+        let loose = [0; 2].map(|_| Histogram::new(classes, bytes / 6));
         let classes = vec![Statistics::default(); classes];
         let books = Books { equal_drop, population: 0, all, classes, present: Vec::new() };
         Self { splitter: Splitter::default(), loose, books }
+    }
+
+    /// Moves the counts that this thread has no room for to those that all threads share.
+    pub fn spill(&mut self, forests: usize, keys: &Keys, shared: &Mutex<Distributions>) {
+        if self.books.all.iter().any(Ledger::has_overflow) {
+            let mut shared = shared.lock().unwrap_or_else(PoisonError::into_inner);
+            for (measure, ledger) in self.books.all.iter_mut().enumerate() {
+                ledger.drain_overflow(|key, value, count| {
+                    shared.add(measure, keys.classes(key), value, count * forests as u64);
+                });
+            }
+        }
     }
 
     pub fn begin(&mut self, population: u64) {
@@ -217,8 +240,28 @@ impl Books {
     }
 }
 
-/// The forests of each class and value.
-pub type Distribution = BTreeMap<(usize, u64), u64>;
+/// The forests by `best` and by `steps`, within a memory limit.
+pub struct Distributions {
+    measures: [Distribution; 2],
+    limit: u64,
+}
+
+impl Distributions {
+    pub fn new(limit: u64) -> Self {
+        Self { measures: Default::default(), limit }
+    }
+
+    /// Whether the counts have outgrown their memory, after which no more are taken.
+    pub fn is_outgrown(&self) -> bool {
+        self.measures.iter().map(Distribution::bytes).sum::<u64>() > self.limit
+    }
+
+    fn add(&mut self, measure: usize, classes: &[usize], value: u64, forests: u64) {
+        if !self.is_outgrown() {
+            classes.iter().for_each(|&class| self.measures[measure].add(class, value, forests));
+        }
+    }
+}
 
 /// All threads' counts. Classes are given by their numbers.
 #[derive(Default, PartialEq)]
@@ -255,28 +298,24 @@ impl Tally {
         }
     }
 
-    pub fn gather_rest(&mut self, keys: &Keys, counters: impl Iterator<Item = (usize, Counter)>) {
-        let classes = self.classes.keys().next_back().map_or(0, |last| last + 1);
-        let mut sums = [0; 2].map(|_| vec![Vec::<u64>::new(); classes]);
+    /// Says whether the distributions fit in their memory.
+    pub fn gather_rest(
+        &mut self,
+        keys: &Keys,
+        counters: impl Iterator<Item = (usize, Counter)>,
+        mut shared: Distributions,
+    ) -> bool {
         for (forests, counter) in counters {
-            for (sums, ledger) in sums.iter_mut().zip(counter.books.all) {
+            for (measure, ledger) in counter.books.all.into_iter().enumerate() {
                 ledger.close(|key, value, count| {
-                    for &class in keys.classes(key) {
-                        let sums = &mut sums[class];
-                        sums.resize(sums.len().max(value + 1), 0);
-                        sums[value] += count * forests as u64;
-                    }
+                    shared.add(measure, keys.classes(key), value, count * forests as u64);
                 });
             }
         }
-        [self.best, self.steps] = sums.map(|sums| {
-            let cells = sums.into_iter().enumerate().flat_map(|(class, sums)| {
-                (0..)
-                    .zip(sums)
-                    .map(move |(value, sum)| ((class, value), sum / keys.images_each as u64))
-            });
-            cells.filter(|&(_, forests)| forests > 0).collect()
-        });
+        let fits = !shared.is_outgrown();
+        shared.measures.iter_mut().for_each(|each| each.divide(keys.images_each as u64));
+        [self.best, self.steps] = shared.measures;
+        fits
     }
 
     pub fn overall(&self) -> Statistics {

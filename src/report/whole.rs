@@ -10,8 +10,7 @@ use serde::Serialize;
 use super::census::Census;
 use super::charts::{self, Chart, Groups, Triangle};
 use super::folder::{self, Folder, GENERATOR, SUMMARY};
-use super::tally::{Distribution, Statistics};
-use super::{Table, csv_bytes, page};
+use super::{Table, page, statistics_files};
 use crate::claims::Check;
 use crate::error::{Error, Result};
 use crate::explore::{Sweep, Totals};
@@ -22,8 +21,7 @@ use crate::space;
 
 /// The rows of forests.csv unless a bound is given.
 const DEFAULT_TABLE_ROWS: f64 = 200_000.0;
-const TABLES: [&str; 5] =
-    ["classes.csv", "steps.csv", "survivors.csv", "claims.csv", "forests.csv"];
+const FORESTS: &str = "forests.csv";
 const CHARTS: [&str; 4] = ["classes", "steps", "survivors", "winners"];
 const PAGE: &str = "index.html";
 
@@ -95,8 +93,7 @@ impl<'p> Report<'p> {
     /// value at some forest; the job was cancelled; or writing fails.
     pub fn write(&self, out: impl AsRef<Path>) -> Result<Summary> {
         let (out, files) = (out.as_ref(), self.files());
-        Census::admit(&self.sweep, &[Measure::Winners])?;
-        self.sweep.as_far_as_needed_for(self.last_in_table()).admit(&Measure::ALL.into())?;
+        self.sweep.admit_by(|sweep| Self { sweep: sweep.clone(), ..*self }.bytes())?;
         Folder::check(out, &files)?;
 
         let mut triangle = Triangle::default();
@@ -113,12 +110,17 @@ impl<'p> Report<'p> {
         let staging = folder::contents(&staged);
         fs::create_dir(&staging).map_err(Error::at(out))?;
         let (table, contents) = rayon::join(
-            || self.write_forests(&staging.join(TABLES[4])),
+            || self.write_forests(&staging.join(FORESTS)),
             || self.contents(&census, &triangle, &summary),
         );
         table.map_err(|error| match error {
-            Error::Io { cause, .. } => Error::at(out.join(TABLES[4]))(cause),
+            Error::Io { cause, .. } => Error::at(out.join(FORESTS))(cause),
             other => other,
+        })?;
+        statistics_files::FILES.par_iter().try_for_each(|(name, write)| {
+            let written =
+                File::create(staging.join(name)).and_then(|mut to| write(&census, &mut to));
+            written.map_err(Error::at(out.join(name)))
         })?;
         for (name, bytes) in contents? {
             fs::write(staging.join(&name), bytes).map_err(Error::at(out.join(name)))?;
@@ -128,13 +130,21 @@ impl<'p> Report<'p> {
         Ok(summary)
     }
 
+    /// The memory for the census, or for its result beside the sweep for forests.csv.
+    fn bytes(&self) -> f64 {
+        let table = self.sweep.as_far_as_needed_for(self.last_in_table());
+        let afterwards = Census::result_bytes(&self.sweep) + table.bytes(&Measure::ALL.into());
+        Census::bytes(&self.sweep, &[Measure::Winners]).max(afterwards)
+    }
+
     fn files(&self) -> Vec<String> {
         let endings = if self.svg { &["png", "svg"][..] } else { &["png"] };
         let charts = CHARTS
             .iter()
             .cartesian_product(endings)
             .map(|(name, ending)| format!("{name}.{ending}"));
-        [PAGE, SUMMARY].into_iter().chain(TABLES).map(str::to_owned).chain(charts).collect()
+        let tables = statistics_files::FILES.iter().map(|&(name, _)| name).chain([FORESTS]);
+        [PAGE, SUMMARY].into_iter().chain(tables).map(str::to_owned).chain(charts).collect()
     }
 
     fn last_in_table(&self) -> u64 {
@@ -183,7 +193,7 @@ impl<'p> Report<'p> {
         }
     }
 
-    /// Every file but forests.csv, by name.
+    /// Every file but the tables, by name.
     fn contents(
         &self,
         census: &Census,
@@ -191,23 +201,11 @@ impl<'p> Report<'p> {
         summary: &Summary,
     ) -> Result<Vec<(String, Vec<u8>)>> {
         let charts: [Chart; 4] = charts::of_report(&self.sweep, census, triangle);
-        let (pictures, tables) = rayon::join(
-            || charts.par_iter().map(Chart::png).collect::<Result<Vec<_>>>(),
-            || {
-                [
-                    classes_table(census),
-                    distribution_table(census, "steps", &census.tally.steps),
-                    distribution_table(census, "best", &census.tally.best),
-                    claims_table(&census.checks),
-                ]
-            },
-        );
-        let pictures = pictures?;
+        let pictures = charts.par_iter().map(Chart::png).collect::<Result<Vec<_>>>()?;
         let json = serde_json::to_string_pretty(summary).map_err(Error::at(SUMMARY))? + "\n";
         let page = page::report(self.sweep.puzzle, census, summary, charts.iter().zip(&pictures));
         let mut files =
             vec![(SUMMARY.to_owned(), json.into_bytes()), (PAGE.to_owned(), page.into_bytes())];
-        files.extend(TABLES.map(str::to_owned).into_iter().zip(tables));
         for ((name, chart), picture) in CHARTS.iter().zip(&charts).zip(pictures) {
             files.push((format!("{name}.png"), picture));
             if self.svg {
@@ -224,49 +222,4 @@ fn rules(puzzle: &Puzzle) -> Vec<String> {
         .iter()
         .map(|rule| format!("{}: {}", rule.name(), puzzle.equation(rule)))
         .collect()
-}
-
-fn table(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Vec<u8> {
-    csv_bytes([header.iter().map(|&name| name.to_owned()).collect()].into_iter().chain(rows))
-}
-
-fn classes_table(census: &Census) -> Vec<u8> {
-    let row = |(population, class, statistics): &(u64, usize, Statistics)| {
-        let names = [population.to_string(), census.classes.label(*class as u64)];
-        names.into_iter().chain(statistics.cells()).collect_vec()
-    };
-    let mut parts = vec![table(
-        &[&["population", "class"][..], &Statistics::COLUMNS].concat(),
-        std::iter::empty(),
-    )];
-    parts.par_extend(
-        census.tally.layers.par_chunks(1024).map(|rows| csv_bytes(rows.iter().map(row))),
-    );
-    parts.concat()
-}
-
-fn distribution_table(census: &Census, measure: &str, distribution: &Distribution) -> Vec<u8> {
-    let rows = distribution.iter().map(|(&(class, value), forests)| {
-        vec![census.classes.label(class as u64), value.to_string(), forests.to_string()]
-    });
-    table(&["class", measure, "forests"], rows)
-}
-
-fn claims_table(checks: &[Check]) -> Vec<u8> {
-    let rows = checks.iter().map(|check| {
-        let counterexample =
-            check.counterexample.as_ref().map(ToString::to_string).unwrap_or_default();
-        let [checked, failures] = [check.checked, check.failures].map(|count| count.to_string());
-        let (name, verdict) = (check.name.clone(), check.verdict.to_string());
-        vec![
-            name,
-            verdict,
-            checked,
-            failures,
-            counterexample,
-            check.unit.into(),
-            check.claim.clone(),
-        ]
-    });
-    table(&["name", "verdict", "checked", "failures", "counterexample", "unit", "claim"], rows)
 }

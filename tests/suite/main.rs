@@ -7,6 +7,7 @@ mod docs;
 mod expressions;
 mod files;
 mod fuzz;
+mod memory;
 mod reference;
 mod relatives;
 mod reports;

@@ -38,6 +38,9 @@ use plan::{Audience, Plan};
 /// The largest measure in 16-bit lanes, with room for the values that stand for fates.
 const MOST_NARROW: u64 = i16::MAX as u64 - 4;
 
+/// The most `steps` in 32-bit lanes. One more stands for a sum that has saturated.
+const MOST_STEPS: i64 = i32::MAX as i64 - 1;
+
 /// A search of every forest up to a population.
 ///
 /// ```
@@ -178,7 +181,7 @@ impl<'p> Sweep<'p> {
     }
 
     /// The memory that a sweep for the `wanted` measures needs.
-    fn bytes(&self, wanted: &BTreeSet<Measure>) -> f64 {
+    pub(crate) fn bytes(&self, wanted: &BTreeSet<Measure>) -> f64 {
         let (puzzle, species) = (self.puzzle, self.puzzle.species().len());
         if self.settings.reference {
             return super::Graph::bytes(puzzle, self.forests());
@@ -209,7 +212,7 @@ impl<'p> Sweep<'p> {
 
     /// Refuses the sweep if it cannot fit, or is past a limit.
     pub(crate) fn admit(&self, wanted: &BTreeSet<Measure>) -> Result<()> {
-        self.admit_beside(wanted, |_| 0.0)
+        self.admit_by(|sweep| sweep.bytes(wanted))
     }
 
     /// As [`Self::admit`], where the caller needs `extra(max)` bytes of its own.
@@ -218,8 +221,14 @@ impl<'p> Sweep<'p> {
         wanted: &BTreeSet<Measure>,
         extra: impl Fn(u64) -> f64,
     ) -> Result<()> {
+        self.admit_by(|sweep| sweep.bytes(wanted) + extra(sweep.max))
+    }
+
+    /// As [`Self::admit`], for a job that needs `bytes` with a sweep of any bound. They must cover
+    /// all its parts, or else the bound that is recommended may be refused in turn.
+    pub(crate) fn admit_by(&self, bytes: impl Fn(&Self) -> f64) -> Result<()> {
         let job = || format!("a sweep up to N = {}", self.max);
-        let estimate = |max| self.up_to(max).bytes(wanted) + extra(max);
+        let estimate = |max| bytes(&self.up_to(max));
         self.settings.admit(job, self.max, estimate, |max| {
             format!("the largest bound that fits is {}", max.min(Self::MAX_POPULATION))
         })?;

@@ -10,12 +10,13 @@ use super::band::{Band, Layout, Stored};
 use super::layer::{Layer, Reader};
 use super::pull::{self, Chunk, Offers};
 use super::tile::Pass;
-use super::{Sweep, Totals, flood, relax};
+use super::{MOST_STEPS, Sweep, Totals, flood, relax};
 use crate::error::{Error, Result};
 use crate::expr::BLOCK;
 use crate::measures::Measure;
 use crate::puzzle::Trend;
 use crate::space::{Numbering, Shift};
+use crate::text::with_commas;
 
 /// What the parts of a running sweep share.
 pub struct Plan<'s> {
@@ -142,8 +143,15 @@ impl<'s> Plan<'s> {
             flood::spread(self, band)?;
         }
         let size = self.size(band.populations.clone());
-        let most_steps = || self.layout.steps.map_or(0, |plane| band.most_steps(plane, size));
-        Ok((T::IS_WIDE || most_steps() <= self.sweep.short_play()).then_some(totals))
+        let most_steps = self.layout.steps.map_or(0, |plane| band.most_steps(plane, size));
+        if most_steps > MOST_STEPS {
+            return Err(Error::Input(format!(
+                "at N = {} a strategy is past the limit of {} steps in a sweep",
+                band.populations.end - 1,
+                with_commas(MOST_STEPS)
+            )));
+        }
+        Ok((T::IS_WIDE || most_steps <= self.sweep.short_play()).then_some(totals))
     }
 
     pub fn hand_over<T: Stored, R: Reader, E: From<Error>>(

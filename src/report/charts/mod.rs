@@ -11,7 +11,8 @@ use plotters::style::RGBColor;
 pub use triangle::Triangle;
 
 use super::census::Census;
-use super::tally::{Distribution, Tally};
+use super::distribution::Distribution;
+use super::tally::Tally;
 use crate::explore::Sweep;
 use crate::puzzle::ClassNumbers;
 
@@ -210,12 +211,10 @@ fn totals(groups: &Groups, tally: &Tally) -> Panel {
 
 /// A panel for each group, all to one scale: symmetric classes would hide each other as lines.
 fn histograms(groups: &Groups, distribution: &Distribution, across: &str) -> Vec<Panel> {
-    let last = distribution.keys().map(|&(_, value)| value).max().unwrap_or(0);
+    let last = distribution.iter().map(|(_, value, _)| value).max().unwrap_or(0);
     let width = bar_width(last);
-    let bins = groups.binned(
-        width,
-        distribution.iter().map(|(&(class, value), &forests)| (value, class, forests)),
-    );
+    let bins = groups
+        .binned(width, distribution.iter().map(|(class, value, forests)| (value, class, forests)));
     let height = |bin: u64, forests: u64| forests as f64 / width.min(last + 1 - bin * width) as f64;
     let top =
         bins.iter().map(|(&(bin, _), &forests)| height(bin, forests)).fold(0.0, f64::max) * 1.04;

@@ -1,0 +1,51 @@
+//! Sweeps keep to their memory limit, and say what is true when they cannot.
+
+use crate::support::*;
+
+fn desk_with(name: &str, text: &str) -> Desk {
+    let desk = Desk::new();
+    desk.write(name, text);
+    desk
+}
+
+#[test]
+#[ignore = "it takes over 2^31 forests"]
+fn steps_past_31_bits_are_not_clamped() {
+    // A strategy from (94000,0) has 2,209,141,000 moves.
+    let desk = desk_with("deep.rules", include_str!("../inputs/deep.rules"));
+    desk.run("check 'steps <= 2147483647' --max 94000 -p deep.rules")
+        .is_refused_for("past the limit of 2,147,483,646 steps");
+}
+
+#[test]
+fn the_bound_that_is_recommended_runs() {
+    let desk = desk_with("raising.rules", include_str!("../inputs/raising.rules"));
+    for job in ["report --out out", "check best>=0", "table --columns steps"] {
+        for puzzle in ["raising.rules", "chameleons", "ring"] {
+            let job = format!("{job} -p {puzzle} --memory 2M");
+            let refused = desk.run(&format!("{job} --max 9000000"));
+            refused.is_refused_for("the largest bound that fits is ");
+            let bound = refused.err.trim().rsplit(' ').next().unwrap();
+            let ran = desk.run(&format!("{job} --max {bound}"));
+            assert_ne!(ran.status, 2, "{job} --max {bound}: {}", ran.err);
+        }
+    }
+}
+
+#[test]
+fn a_report_has_the_same_bytes_under_any_memory_limit() {
+    let desk = desk_with("six.rules", include_str!("../inputs/six-rules.rules"));
+    desk.write("long.rules", "species a b\na -> b\n100 b -> 99 a");
+    for job in ["six.rules --max 600", "long.rules --max 1500"] {
+        for memory in ["20M", "2G"] {
+            let ran = desk.run(&format!("report -p {job} --memory {memory} --out {memory}"));
+            assert!(ran.status < 2, "{}", ran.err);
+        }
+        assert!(desk.files("20M") == desk.files("2G"), "{job}");
+    }
+}
+
+#[test]
+fn an_estimate_past_64_bits_is_called_a_bound() {
+    run("check --max 10000000 -p ring").is_refused_for("needs more than 16.0 EiB");
+}
