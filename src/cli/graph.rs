@@ -15,9 +15,9 @@ Examples:
   magic-forest graph --max 6 --format graphml > forests.graphml
   magic-forest graph --max 4 --puzzle chameleons --components")]
 pub struct Arguments {
-    /// One count for each species; a net starts from its initial marking if there are none
-    #[arg(value_name = "COUNT", value_parser = parse_count, allow_negative_numbers = true)]
-    counts: Vec<u64>,
+    /// Such as 17 55 6, 17,55,6 or goats=17 lions=6 [default: a net's initial marking]
+    #[arg(value_name = "FOREST", allow_negative_numbers = true)]
+    counts: Vec<String>,
     /// Every forest up to this population
     #[arg(long, value_name = "N", conflicts_with = "counts", value_parser = parse_count)]
     max: Option<u64>,

@@ -75,13 +75,13 @@ struct Common {
     #[arg(short, long, global = true, value_name = "NAME|FILE")]
     puzzle: Option<PathBuf>,
     /// The number of species, for a puzzle that declares a range such as x1..x4
-    #[arg(long, global = true, value_name = "K")]
+    #[arg(long, global = true, value_name = "K", value_parser = parse_amount)]
     species: Option<usize>,
     /// The most threads [default: the processors that the job has]
-    #[arg(long, global = true, value_name = "T", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(long, global = true, value_name = "T", value_parser = parse_threads)]
     threads: Option<u16>,
     /// The most memory, such as 512M or 8G [default: four fifths of what the job has]
-    #[arg(long, global = true, value_name = "SIZE", value_parser = limits::parse_size)]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = parse_memory)]
     memory: Option<u64>,
     /// Search by plain BFS over an explicit graph: slow, to double-check a result
     #[arg(long, global = true)]
@@ -182,20 +182,32 @@ fn execute(command: Command, context: &mut Context) -> Result<Status> {
 }
 
 fn parse_count(text: &str) -> Result<u64, String> {
-    match text.replace('_', "").parse::<i128>() {
-        Ok(..0) => Err("it cannot be negative".into()),
-        Ok(count) if count <= Forest::MAX_COUNT.into() => Ok(count as u64),
-        _ if !text.is_empty() && text.bytes().all(|c| c.is_ascii_digit()) => {
-            Err("the limit is 10^18".into())
-        }
-        _ => Err("expected a whole number in plain digits".into()),
+    magic_forest::parse_count(text).map_err(|why| why.to_string())
+}
+
+/// As [`parse_count`], for how many there are of something held in memory.
+fn parse_amount(text: &str) -> Result<usize, String> {
+    parse_count(text)?.try_into().map_err(|_| format!("the limit is {}", usize::MAX))
+}
+
+fn parse_threads(text: &str) -> Result<u16, String> {
+    match parse_count(text)? {
+        threads @ 1..=1024 => Ok(threads as u16),
+        _ => Err("expected a number from 1 to 1024".into()),
     }
 }
 
-/// The forest with these counts; or, with none, a net's initial marking.
-fn start(puzzle: &Puzzle, counts: &[u64]) -> Result<Forest> {
+fn parse_memory(text: &str) -> Result<u64, String> {
+    match parse_count(text) {
+        Ok(bytes @ 1..) => Ok(bytes),
+        _ => limits::parse_size(text),
+    }
+}
+
+/// The forest that these arguments spell; or, with none, a net's initial marking.
+fn start(puzzle: &Puzzle, words: &[String]) -> Result<Forest> {
     match puzzle.start() {
-        Some(marking) if counts.is_empty() => Ok(marking.clone()),
-        _ => puzzle.forest(counts),
+        Some(marking) if words.is_empty() => Ok(marking.clone()),
+        _ => puzzle.parse_forest(&words.join(" ")),
     }
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use magic_forest::{Result, Table, read_forests};
+use magic_forest::{Result, Table};
 
 use super::{Context, Status, parse_count};
 
@@ -35,7 +35,7 @@ impl Arguments {
         }
         let Context { settings, out, .. } = context;
         let unknown = match &self.from {
-            Some(path) => table.write_list(&read_forests(&puzzle, path)?, settings, &mut *out)?,
+            Some(path) => table.write_file(path, settings, &mut *out)?,
             None => table.write_up_to(self.max.unwrap_or(0), settings, &mut *out)?,
         };
         out.finish()?;

@@ -11,6 +11,25 @@ use crate::puzzle::{Puzzle, Trend};
 use crate::settings::Settings;
 use crate::space;
 
+/// How many forests of a long list to hold at once. They get a third of the memory.
+pub fn batch_size(puzzle: &Puzzle, settings: &Settings) -> usize {
+    /// With so many rows to a batch, writing them outweighs a sweep of ordinary size.
+    const PLENTY: u64 = 1 << 20;
+    (settings.memory_limit() / 3 / bytes_per_forest(puzzle)).clamp(1, PLENTY) as usize
+}
+
+/// The most that a listed forest takes: its counts, its fate with two sets, and its turn in a sweep.
+fn bytes_per_forest(puzzle: &Puzzle) -> u64 {
+    400 + 48 * puzzle.species().len() as u64
+}
+
+/// As [`fates`], in the memory that the batch itself leaves.
+pub fn fates_of_batch(puzzle: &Puzzle, batch: &[Forest], settings: &Settings) -> Result<Vec<Fate>> {
+    let held = batch.len() as u64 * bytes_per_forest(puzzle);
+    let memory = Some(settings.memory_limit().saturating_sub(held));
+    fates(puzzle, batch, &Settings { memory, ..settings.clone() })
+}
+
 /// The fate of each of `forests`, in their order.
 ///
 /// # Errors

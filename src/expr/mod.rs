@@ -6,8 +6,10 @@ mod claim;
 mod fold;
 mod gate;
 mod machine;
+pub(crate) mod numeral;
 mod program;
 mod registers;
+pub(crate) mod scan;
 mod scope;
 pub(crate) mod syntax;
 mod term;
@@ -17,13 +19,12 @@ mod trace;
 use std::collections::BTreeSet;
 use std::fmt;
 
-use itertools::Itertools;
-
 pub(crate) use bounds::Bounds;
 pub(crate) use circuit::{Bind, Circuit};
 pub use claim::Claim;
 pub(crate) use gate::{Arithmetic, Gate, Input, Wire};
 pub(crate) use machine::{BLOCK, ColumnReader, Inputs, Machine};
+pub use numeral::parse_count;
 pub(crate) use program::{Draft, Program};
 pub(crate) use scope::{Scope, is_reserved};
 pub(crate) use term::{Element, Term};
@@ -77,12 +78,7 @@ impl Expression {
     pub(crate) fn new(text: &str, source: &Circuit, term: Term) -> Self {
         let mut circuit = Circuit::default();
         let wires = circuit.import(source, &term.wires(), |own, input| own.input(input, None));
-        let uncommented = text.split(['\n', '\r']).map(|line| match line.split_once('#') {
-            Some((code, _)) if !code.contains('"') => code.trim(),
-            _ => line.trim(),
-        });
-        let text = uncommented.filter(|line| !line.is_empty()).join(" ");
-        Self { text, circuit, term: Term::from_wires(&wires) }
+        Self { text: scan::uncommented(text), circuit, term: Term::from_wires(&wires) }
     }
 
     /// Copies the expression into `circuit`, with each input replaced as `bind` says.

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::circuit::Circuit;
 use super::gate::{Arithmetic, Input, Wire};
-use super::syntax::{Comprehension, Form, KEYWORDS, Operator, Syntax};
+use super::syntax::{Comparison, Comprehension, Form, KEYWORDS, Operator, Syntax, VALUES};
 use super::term::{Element, Term};
 use super::tokens::{Parsed, Token};
 use crate::error::{Mistake, unknown};
@@ -14,13 +14,12 @@ use crate::measures::Measure;
 /// How many operations a puzzle's expressions may come to once their `for`s are written out.
 const MAX_OPERATIONS: usize = 1_000_000;
 
-const BUILT_IN: [&str; 8] = ["N", "best", "worst", "steps", "never", "stable", "true", "false"];
 const FUNCTIONS: [&str; 10] =
     ["min", "max", "abs", "sum", "any", "all", "wins", "can_survive", "smallest", "largest"];
 
 /// Whether the language has its own meaning for a name.
 pub fn is_reserved(name: &str) -> bool {
-    BUILT_IN.contains(&name) || KEYWORDS.contains(&name)
+    VALUES.contains(&name) || KEYWORDS.contains(&name)
 }
 
 /// A puzzle's species, definitions and class labels.
@@ -50,7 +49,7 @@ impl Scope {
     }
 
     pub fn define(&mut self, name: &Token, term: Term) -> Parsed<()> {
-        let text = name.text;
+        let text = &*name.text;
         if is_reserved(text)
             || self.species.contains_key(text)
             || self.definitions.contains_key(text)
@@ -74,6 +73,7 @@ impl Scope {
         Ok(match &syntax.form {
             Form::Number(value) => self.circuit.constant(*value).into(),
             Form::Name(name) => self.name(name)?,
+            Form::Forest(counts) => self.forest(counts, syntax)?,
             Form::Negate(operand) => {
                 let operand = self.lower(operand)?;
                 self.negative(operand)
@@ -110,7 +110,7 @@ impl Scope {
 
     fn name(&mut self, name: &Token) -> Parsed<Term> {
         let measure = Measure::NUMERIC.into_iter().find(|measure| name.is(measure.name()));
-        Ok(if let Some(species) = self.variable(name.text) {
+        Ok(if let Some(species) = self.variable(&name.text) {
             self.circuit.input(Input::Count(species), None).into()
         } else if let Some(measure) = measure {
             let best = self.circuit.input(Input::Number(Measure::Best), None);
@@ -124,14 +124,31 @@ impl Scope {
             self.stable.into()
         } else if name.is("true") || name.is("false") {
             if name.is("true") { Wire::TRUE } else { Wire::FALSE }.into()
-        } else if let Some(&species) = self.species.get(name.text) {
+        } else if let Some(&species) = self.species.get(&*name.text) {
             self.circuit.input(Input::Count(species), None).into()
-        } else if let Some(&term) = self.definitions.get(name.text) {
+        } else if let Some(&term) = self.definitions.get(&*name.text) {
             term
         } else {
             let own = self.species.keys().chain(self.definitions.keys()).map(String::as_str);
-            return Err(name.mistake(unknown("name", name.text, own.chain(BUILT_IN))));
+            return Err(name.mistake(unknown("name", &name.text, own.chain(VALUES))));
         })
+    }
+
+    fn forest(&mut self, counts: &[Syntax], whole: &Syntax) -> Parsed<Term> {
+        let (given, wanted) = (counts.len(), self.species.len());
+        if given != wanted {
+            let message =
+                format!("expected {wanted} counts, one for each species, but got {given}");
+            return Err(Mistake::new(whole.span.clone(), message));
+        }
+        let mut is_forest = Wire::TRUE.into();
+        for (species, count) in counts.iter().enumerate() {
+            let wanted = self.lower(count)?;
+            let actual = self.circuit.input(Input::Count(species), None).into();
+            let agrees = self.circuit.compare(Comparison::Equal, actual, wanted);
+            is_forest = self.circuit.both(is_forest, agrees);
+        }
+        Ok(is_forest)
     }
 
     fn chain(&mut self, first: &Syntax, rest: &[(Operator, Syntax)]) -> Parsed<Term> {
@@ -160,7 +177,7 @@ impl Scope {
     }
 
     fn call(&mut self, function: &Token, arguments: &[Syntax]) -> Parsed<Term> {
-        Ok(match (function.text, arguments) {
+        Ok(match (&*function.text, arguments) {
             ("abs", [argument]) => {
                 let term = self.lower(argument)?;
                 let elements = vec![term.into(), self.negative(term).into()];
@@ -185,8 +202,8 @@ impl Scope {
         let Form::Name(name) = &species.form else {
             return Err(Mistake::new(species.span.clone(), "expected the name of a species"));
         };
-        let species = (self.variable(name.text).or(self.species.get(name.text).copied()))
-            .ok_or_else(|| name.mistake(unknown("species", name.text, self.species.keys())))?;
+        let species = (self.variable(&name.text).or(self.species.get(&*name.text).copied()))
+            .ok_or_else(|| name.mistake(unknown("species", &name.text, self.species.keys())))?;
         let member = self.circuit.input(Input::Member(set, species), None);
         Ok((!self.circuit.is_zero(member)).into())
     }
@@ -226,7 +243,7 @@ impl Scope {
         let choices = (0..variables.len()).map(|taken| species.saturating_sub(taken));
         self.spend(choices.fold(1, usize::saturating_mul), body)?;
         let outer = self.variables.len();
-        self.variables.extend(variables.iter().map(|variable| (variable.text.to_owned(), 0)));
+        self.variables.extend(variables.iter().map(|variable| (variable.text.to_string(), 0)));
         // Lowered once in any case, so that mistakes show even where there is nothing to choose.
         self.element(function, body, filter.as_ref())?;
         let mut elements = Vec::new();
@@ -246,7 +263,7 @@ impl Scope {
         body: &Syntax,
         filter: Option<&Syntax>,
     ) -> Parsed<Element> {
-        let logical = matches!(function.text, "any" | "all");
+        let logical = matches!(&*function.text, "any" | "all");
         Ok(Element {
             term: if logical { self.condition(body)? } else { self.lower(body)? },
             filter: filter.map_or(Ok(Wire::TRUE.into()), |filter| self.condition(filter))?,
@@ -255,7 +272,7 @@ impl Scope {
 
     fn fold(&mut self, function: &Token, elements: Vec<Element>) -> Parsed<Term> {
         let circuit = &mut self.circuit;
-        Ok(match function.text {
+        Ok(match &*function.text {
             "min" => circuit.extreme(Arithmetic::Min, elements),
             "max" => circuit.extreme(Arithmetic::Max, elements),
             "sum" => circuit.total(elements),

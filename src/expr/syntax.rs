@@ -1,7 +1,11 @@
 //! The grammar of expressions: tokens in, a tree out.
 
+use num_traits::ToPrimitive;
+
 use super::gate::Arithmetic;
+use super::numeral::{self, THOUSANDS};
 use super::tokens::{Kind, Parsed, Span, Token, Tokens};
+use crate::error::Mistake;
 
 /// How deep brackets, `if`, `not` and `=>` may nest. It keeps the recursion within any stack.
 pub const MAX_NESTING: usize = 100;
@@ -16,6 +20,8 @@ pub struct Syntax<'a> {
 pub enum Form<'a> {
     Number(i64),
     Name(Token<'a>),
+    /// `(0,0,23)`: the condition of having these counts.
+    Forest(Vec<Syntax<'a>>),
     Negate(Box<Syntax<'a>>),
     Not(Box<Syntax<'a>>),
     /// Operators of one precedence, kept flat so that a long sum is not a deep tree.
@@ -75,6 +81,8 @@ const PRECEDENCE: [&[(&str, Operator)]; 5] = [
 /// `not` binds just more loosely than this level of [`PRECEDENCE`].
 const COMPARISONS: usize = 2;
 
+/// The names that have a value in every puzzle.
+pub const VALUES: [&str; 8] = ["N", "best", "worst", "steps", "never", "stable", "true", "false"];
 /// Words of the grammar, which cannot start an operand.
 pub const KEYWORDS: [&str; 8] = ["and", "or", "not", "if", "then", "else", "for", "in"];
 
@@ -98,6 +106,15 @@ pub fn variables<'a>(tokens: &mut Tokens<'a>) -> Parsed<Vec<Token<'a>>> {
     }
     tokens.expect("in")?;
     Ok(variables)
+}
+
+/// How the commas of a list were typed.
+#[derive(Default)]
+struct Commas {
+    /// The first that could be part of a number, as in `1,500`.
+    thousands: Option<Span>,
+    /// Whether a space follows any.
+    are_spaced: bool,
 }
 
 struct Parser<'t, 'a> {
@@ -159,8 +176,18 @@ impl<'a> Parser<'_, 'a> {
             Form::Negate(self.nested(Self::operand)?.into())
         } else if self.tokens.eat("(") {
             let inner = self.expression()?;
+            if !self.tokens.peek().is(",") {
+                self.tokens.expect(")")?;
+                self.refuse_floor_division()?;
+                return Ok(inner);
+            }
+            let (counts, commas) = self.list(inner)?;
             self.tokens.expect(")")?;
-            return Ok(inner);
+            // `(17,550,6)` is how a forest is printed, and `(17,550, 6)` is not.
+            if let Some(comma) = commas.thousands.filter(|_| commas.are_spaced) {
+                return Err(Mistake::new(comma, THOUSANDS));
+            }
+            Form::Forest(counts)
         } else if self.tokens.eat("if") {
             let condition = self.expression()?;
             self.tokens.expect("then")?;
@@ -175,17 +202,62 @@ impl<'a> Parser<'_, 'a> {
         } else {
             return Err(self.tokens.expected("a number, a name or `(`"));
         };
+        self.refuse_floor_division()?;
         Ok(self.finish(start, form))
     }
 
+    /// `N // 2` must not be read as `N` and a comment, so one that starts like an operand is refused.
+    fn refuse_floor_division(&self) -> Parsed<()> {
+        let Some((slashes, comment)) = self.tokens.slashed_comment() else { return Ok(()) };
+        let comment = comment.trim();
+        let end = comment.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(comment.len());
+        let (first, rest) = comment.split_at(end);
+        let is_operand = match first {
+            "" => comment.starts_with(['(', '-', '−', '–', '"', '\'', '“']),
+            _ if VALUES.contains(&first) || self.tokens.mentions(first) => true,
+            // This takes in numbers, calls, and the species inside a range such as `x1..x4`.
+            _ => first.contains(|c: char| c.is_ascii_digit()) || rest.starts_with('('),
+        };
+        let second = rest.trim_start().split(|c: char| !c.is_alphanumeric()).next();
+        let is_prose = second.is_some_and(|word| !word.is_empty() && !KEYWORDS.contains(&word));
+        if is_operand && (!is_prose || first == "if") {
+            let message = "this may be a division or a comment; \
+                write `/`, which rounds down, or start the comment with `#`";
+            return Err(Mistake::new(slashes, message));
+        }
+        Ok(())
+    }
+
+    /// `first` and the expressions that follow it after commas.
+    fn list(&mut self, first: Syntax<'a>) -> Parsed<(Vec<Syntax<'a>>, Commas)> {
+        let mut items = vec![first];
+        let mut commas = Commas::default();
+        while self.tokens.peek().is(",") {
+            if self.tokens.is_at_thousands() {
+                if self.tokens.ahead(1).text.starts_with('0') {
+                    return Err(self.tokens.peek().mistake(THOUSANDS));
+                }
+                commas.thousands.get_or_insert(self.tokens.peek().span.clone());
+            }
+            commas.are_spaced |= !self.tokens.touches(1);
+            self.tokens.advance();
+            items.push(self.expression()?);
+        }
+        Ok((items, commas))
+    }
+
     fn number(&mut self) -> Parsed<Form<'a>> {
-        let token = self.tokens.advance();
+        let token = self.tokens.numeral();
         let next = self.tokens.peek();
         if next.is_name() && next.span.start == token.span.end {
             return Err(next.mistake("expected `*` between a number and a name"));
         }
-        let number = token.text.parse();
-        number.map(Form::Number).map_err(|_| token.mistake("expected a whole number below 2^63"))
+        if numeral::has_point_for_thousands(&token.text) {
+            return Err(token.mistake("this is ambiguous; write a whole number without a point"));
+        }
+        let whole = numeral::exact(&token.text).ok().filter(|value| value.is_integer());
+        let number = whole.and_then(|value| value.to_i64());
+        number.map(Form::Number).ok_or_else(|| token.mistake("expected a whole number below 2^63"))
     }
 
     fn call(&mut self, function: Token<'a>) -> Parsed<Form<'a>> {
@@ -196,9 +268,10 @@ impl<'a> Parser<'_, 'a> {
             let filter = if self.tokens.eat("if") { Some(self.expression()?) } else { None };
             Form::Comprehension(Comprehension { function, body: first, variables, filter }.into())
         } else {
-            let mut arguments = vec![first];
-            while self.tokens.eat(",") {
-                arguments.push(self.expression()?);
+            let (arguments, commas) = self.list(first)?;
+            // Nobody means one argument by `min(a + 1,100)`.
+            if let Some(comma) = commas.thousands.filter(|_| arguments.len() > 2) {
+                return Err(Mistake::new(comma, THOUSANDS));
             }
             Form::Call(function, arguments)
         };

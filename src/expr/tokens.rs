@@ -1,7 +1,14 @@
 //! Cuts puzzle files and expressions into tokens, and hands them to the parsers one at a time.
 
+use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::ops::Range;
 
+use foldhash::HashSet;
+
+use super::numeral::{THOUSANDS, is_digits, is_thousands};
+pub use super::scan::Kind;
+use super::scan::{Piece, scan};
 use crate::error::Mistake;
 
 pub type Span = Range<usize>;
@@ -9,38 +16,16 @@ pub type Parsed<T> = Result<T, Mistake>;
 
 const MAX_TOKENS: usize = 1_000_000;
 
-/// Each spelling with the symbol that it stands for. A spelling comes before its own prefixes.
-#[rustfmt::skip]
-const SYMBOLS: &[(&str, &str)] = &[
-    ("<-->", "<->"), ("<->", "<->"), ("↔", "<->"), ("⇌", "<->"),
-    ("-->", "->"), ("->", "->"), ("→", "->"), ("⟶", "->"),
-    ("=>", "=>"), ("⇒", "=>"), ("==", "=="), ("!=", "!="), ("≠", "!="),
-    ("<=", "<="), ("≤", "<="), (">=", ">="), ("≥", ">="), ("<", "<"), (">", ">"), ("=", "="),
-    ("+", "+"), ("-", "-"), ("−", "-"), ("*", "*"), ("×", "*"), ("/", "/"), ("%", "%"),
-    ("(", "("), (")", ")"), (",", ","), (";", ","), (":", ":"), ("@", "@"), ("..", ".."),
-];
-
 /// A line that ends with one of these goes on in the next.
 const OPEN_ENDS: [&str; 13] =
     ["+", "-", "*", "/", "%", "=", "==", "=>", ":", "and", "or", "then", "else"];
 /// A line that starts with one of these continues the one before.
 const CONTINUATIONS: [&str; 5] = ["=>", "and", "or", "then", "else"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Word,
-    /// A name in double quotes, which is never a keyword.
-    Quoted,
-    Number,
-    Symbol,
-    /// The end of a statement or of the text.
-    End,
-}
-
 #[derive(Clone, Debug)]
 pub struct Token<'a> {
     pub kind: Kind,
-    pub text: &'a str,
+    pub text: Cow<'a, str>,
     pub span: Span,
 }
 
@@ -59,32 +44,23 @@ impl Token<'_> {
     }
 }
 
-/// Whether `name` can be written without quotes.
-pub fn is_word(name: &str) -> bool {
-    name.starts_with(starts_word) && name.chars().all(continues_word)
-}
-
-fn starts_word(c: char) -> bool {
-    c.is_alphabetic() || c == '_'
-}
-
-fn continues_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
-}
-
 /// The tokens of a text, and the place that a parser has come to.
 pub struct Tokens<'a> {
+    source: &'a str,
     tokens: Vec<Token<'a>>,
     next: usize,
+    /// Every word outside comments, once it has been asked for.
+    words: OnceCell<HashSet<&'a str>>,
 }
 
 impl<'a> Tokens<'a> {
     pub fn new(text: &'a str) -> Parsed<Self> {
         let mut tokens: Vec<Token> = Vec::new();
         let mut open = Vec::new();
+        let is_semicolon = |token: &mut Token| &text[token.span.clone()] == ";";
         let mut at = 0;
         while at < text.len() {
-            let (kind, content, length) = scan(&text[at..])
+            let Piece { kind, content, length } = scan(&text[at..])
                 .map_err(|message| Mistake::new(at..text.ceil_char_boundary(at + 1), message))?;
             let span = at..at + length;
             at += length;
@@ -95,6 +71,9 @@ impl<'a> Tokens<'a> {
             } else if token.is(")") {
                 open.pop();
             } else if kind == Kind::End {
+                if open.is_empty() {
+                    tokens.pop_if(is_semicolon);
+                }
                 let goes_on = |last: &Token| OPEN_ENDS.iter().any(|end| last.is(end));
                 let last = tokens.last();
                 if !open.is_empty() || last.is_none_or(|t| t.kind == Kind::End || goes_on(t)) {
@@ -111,10 +90,11 @@ impl<'a> Tokens<'a> {
         if let Some(span) = open.pop() {
             return Err(Mistake::new(span, "this bracket is never closed"));
         }
+        tokens.pop_if(is_semicolon);
         tokens.pop_if(|last| last.kind == Kind::End);
         let end = tokens.last().map_or(0, |last| last.span.end);
-        tokens.push(Token { kind: Kind::End, text: "", span: end..end });
-        Ok(Self { tokens, next: 0 })
+        tokens.push(Token { kind: Kind::End, text: "".into(), span: end..end });
+        Ok(Self { source: text, tokens, next: 0, words: OnceCell::new() })
     }
 
     pub fn peek(&self) -> &Token<'a> {
@@ -152,7 +132,74 @@ impl<'a> Tokens<'a> {
     }
 
     pub fn name(&mut self, what: &str) -> Parsed<Token<'a>> {
-        if self.peek().is_name() { Ok(self.advance()) } else { Err(self.expected(what)) }
+        let is_name = self.peek().is_name() && !self.peek().text.is_empty();
+        if is_name { Ok(self.advance()) } else { Err(self.expected(what)) }
+    }
+
+    /// Takes a number with its exponent, as one token: `1e-3` or `10^18`.
+    ///
+    /// The scanner cannot do that, since in a rule `2e+3f` is two `e` and three `f`.
+    pub fn numeral(&mut self) -> Token<'a> {
+        let mut number = self.advance();
+        let next = self.peek();
+        let exponent = next.text.strip_prefix(['e', 'E']);
+        let exponent = exponent.filter(|_| next.kind == Kind::Word && self.touches(0));
+        let has_sign = self.ahead(1).is("-") || self.ahead(1).is("+");
+        let signed = has_sign && self.ahead(2).kind == Kind::Number;
+        let parts = match exponent {
+            Some("") if signed && self.touches(1) && self.touches(2) => 3,
+            Some(digits) if is_digits(digits) => 1,
+            None if next.is("^") && signed => 3,
+            None if next.is("^") && self.ahead(1).kind == Kind::Number => 2,
+            _ => 0,
+        };
+        for _ in 0..parts {
+            let part = self.advance();
+            number.text.to_mut().push_str(&part.text);
+            number.span.end = part.span.end;
+        }
+        number
+    }
+
+    /// Whether nothing stands between a token ahead and the one before it.
+    pub fn touches(&self, distance: usize) -> bool {
+        let before = (self.next + distance).checked_sub(1).and_then(|at| self.tokens.get(at));
+        before.is_some_and(|before| before.span.end == self.ahead(distance).span.start)
+    }
+
+    /// The numbers on each side, if a comma comes next that touches them both.
+    pub fn around_comma(&self) -> Option<(&str, &str)> {
+        let before = self.tokens.get(self.next.checked_sub(1)?)?;
+        let after = self.ahead(1);
+        let are_numbers = before.kind == Kind::Number && after.kind == Kind::Number;
+        let is_tight = self.written(self.peek()) == "," && self.touches(0) && self.touches(1);
+        (are_numbers && is_tight).then_some((&before.text, &after.text))
+    }
+
+    /// Whether the comma of a number such as `1,000` comes next.
+    pub fn is_at_thousands(&self) -> bool {
+        self.around_comma().is_some_and(|(before, after)| is_thousands(before, after))
+    }
+
+    /// The place and the text of a `//` comment that follows the last token taken.
+    pub fn slashed_comment(&self) -> Option<(Span, &'a str)> {
+        let rest = &self.source[self.span_from(0).end..];
+        let rest = rest.trim_start_matches(|c: char| c.is_whitespace() && c != '\n' && c != '\r');
+        let start = self.source.len() - rest.len();
+        Some((start..start + 2, rest.strip_prefix("//")?.split(['\n', '\r']).next()?))
+    }
+
+    /// Whether a word is used anywhere outside comments.
+    pub fn mentions(&self, word: &str) -> bool {
+        let words = self.words.get_or_init(|| {
+            let words = self.tokens.iter().filter(|token| token.kind == Kind::Word);
+            words.map(|token| self.written(token)).collect()
+        });
+        words.contains(word)
+    }
+
+    fn written(&self, token: &Token) -> &'a str {
+        &self.source[token.span.clone()]
     }
 
     pub fn end(&mut self) -> Parsed<()> {
@@ -168,39 +215,9 @@ impl<'a> Tokens<'a> {
         token.mistake(match token.kind {
             Kind::End => format!("expected {what}, but the line ends"),
             _ if token.is("=") => format!("expected {what}, found `=`; equality is written `==`"),
-            _ => format!("expected {what}, found `{:.40}`", token.text),
+            _ if token.is("^") => "`^` goes between two numbers, as in `10^6`; else use `*`".into(),
+            _ if self.is_at_thousands() => THOUSANDS.into(),
+            _ => format!("expected {what}, found `{:.40}`", self.written(token)),
         })
-    }
-}
-
-/// The kind, content and length of what `rest` starts with. Blanks and comments have no kind.
-fn scan(rest: &str) -> Result<(Option<Kind>, &str, usize), String> {
-    let length_of =
-        |text: &str, fits: fn(char) -> bool| text.find(|c| !fits(c)).unwrap_or(text.len());
-    let plain = |kind, length| Ok((kind, &rest[..length], length));
-    match rest.chars().next().unwrap_or('\n') {
-        '\n' | '\r' => plain(Some(Kind::End), 1),
-        '#' => plain(None, length_of(rest, |c| c != '\n' && c != '\r')),
-        c if c.is_whitespace() || c == '\u{feff}' => plain(None, c.len_utf8()),
-        c if starts_word(c) => plain(Some(Kind::Word), length_of(rest, continues_word)),
-        '0'..='9' => {
-            let digits = |text| length_of(text, |c| c.is_ascii_digit());
-            let whole = digits(rest);
-            let decimals = rest[whole..].strip_prefix('.').map_or(0, digits);
-            plain(Some(Kind::Number), if decimals > 0 { whole + 1 + decimals } else { whole })
-        }
-        '"' => match length_of(&rest[1..], |c| c != '"' && !c.is_control()) {
-            0 => Err("expected a name after the quote".into()),
-            length if rest[1 + length..].starts_with('"') => {
-                Ok((Some(Kind::Quoted), &rest[1..=length], length + 2))
-            }
-            _ => Err("this quote is never closed".into()),
-        },
-        '\u{fffd}' => Err("these bytes are not UTF-8; save the file as UTF-8".into()),
-        c => match SYMBOLS.iter().find(|(spelling, _)| rest.starts_with(spelling)) {
-            Some((spelling, symbol)) => Ok((Some(Kind::Symbol), symbol, spelling.len())),
-            None if "&|!".contains(c) => Err(format!("unexpected `{c}`; write and, or, not")),
-            None => Err(format!("unexpected character `{}`", c.escape_debug())),
-        },
     }
 }

@@ -11,7 +11,9 @@ mod smith;
 mod stable;
 mod statement;
 mod symmetry;
+mod typed_forest;
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -25,14 +27,15 @@ pub use stable::{StableFamilies, StableFamily};
 pub(crate) use symmetry::Symmetry;
 
 use crate::error::{Error, Result, unknown};
-use crate::expr::tokens::{self, Parsed, Tokens};
-use crate::expr::{self, Claim, Expression, Scope, syntax};
+use crate::expr::syntax::{self, Form, Syntax};
+use crate::expr::tokens::{Parsed, Tokens};
+use crate::expr::{self, Claim, Expression, Scope, scan};
 use crate::forest::Forest;
 use crate::text;
 use lattice::Lattice;
 
 /// Table columns that a species cannot be named after.
-const COLUMNS: [&str; 5] = ["population", "class", "fate", "winners", "can_survive"];
+pub(crate) const COLUMNS: [&str; 5] = ["population", "class", "fate", "winners", "can_survive"];
 
 /// Species and rules, and optionally class labels, definitions and claims.
 ///
@@ -200,11 +203,38 @@ impl Puzzle {
     /// The name of a species as an expression must write it.
     pub(crate) fn spelling(&self, species: usize) -> String {
         let name = &self.species[species];
-        if tokens::is_word(name) && !expr::is_reserved(name) {
+        if scan::is_word(name) && !expr::is_reserved(name) {
             name.clone()
         } else {
-            format!("\"{name}\"")
+            scan::in_quotes(name)
         }
+    }
+
+    /// A set of species, joined by `+`. A name is quoted as in CSV where it would blur the joints.
+    pub(crate) fn joined(&self, species: impl IntoIterator<Item = usize>) -> String {
+        let names = species.into_iter().map(|species| &self.species[species]);
+        let mut members = names.map(|name| {
+            if name.is_empty() || name.contains('+') || name.starts_with('"') {
+                Cow::from(format!("\"{}\"", name.replace('"', "\"\"")))
+            } else {
+                Cow::from(name)
+            }
+        });
+        members.join("+")
+    }
+
+    /// Reads `17 55 6`, `17,55,6`, `(17,55,6)`, or `goats=17 lions=6` with the rest zero.
+    ///
+    /// ```
+    /// let classic = magic_forest::Puzzle::load("classic")?;
+    /// assert_eq!(classic.parse_forest("lions=1e3")?, classic.forest([0, 0, 1000])?);
+    /// # Ok::<(), magic_forest::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The text is malformed or ambiguous, or as [`Self::forest`].
+    pub fn parse_forest(&self, text: &str) -> Result<Forest> {
+        self.forest(typed_forest::counts(&self.species, text)?)
     }
 
     /// A forest of this puzzle.
@@ -252,13 +282,21 @@ impl Puzzle {
     /// # Errors
     /// The text is malformed, or is a number and no condition.
     pub fn claim(&self, text: &str) -> Result<Claim> {
-        self.lower(text, |syntax, scope| Claim::new("claim", text, syntax, scope))
+        self.lower(text, |syntax, scope| match syntax.form {
+            // This is how a forest of one species is printed.
+            Form::Number(_) if self.species.len() == 1 && text.trim_start().starts_with('(') => {
+                let forest =
+                    Syntax { span: 0..text.len(), form: Form::Forest(vec![syntax.clone()]) };
+                Claim::new("claim", text, &forest, scope)
+            }
+            _ => Claim::new("claim", text, syntax, scope),
+        })
     }
 
     fn lower<T>(
         &self,
         text: &str,
-        lower: impl FnOnce(&syntax::Syntax, &mut Scope) -> Parsed<T>,
+        lower: impl FnOnce(&Syntax, &mut Scope) -> Parsed<T>,
     ) -> Result<T> {
         let parsed = Tokens::new(text).and_then(|mut tokens| {
             let syntax = syntax::parse(&mut tokens)?;

@@ -7,11 +7,15 @@ use super::rule::{Rule, Side};
 use super::statement::{self, Choice, Names, RuleLine, Statement};
 use super::{COLUMNS, Declared, Puzzle};
 use crate::error::{Mistake, unknown};
-use crate::expr::tokens::{Parsed, Token, Tokens};
+use crate::expr::tokens::{Kind, Parsed, Token, Tokens};
 use crate::expr::{Claim, is_reserved};
 
 /// How many animals a file's rules may name in all, with families written out and not yet merged.
 const MAX_TERMS: usize = 2_000_000;
+/// Words that other notations use for an empty side.
+const NOTHING: [&str; 9] = ["ø", "φ", "ϕ", "empty", "emptyset", "nil", "none", "nothing", "null"];
+const NEEDS_RANGE: &str =
+    "the number of species can be chosen only with one range such as `x1..x4` in a `species` line";
 
 pub fn parse(name: &str, text: &str, size: Option<usize>) -> Parsed<Puzzle> {
     let mut tokens = Tokens::new(text)?;
@@ -38,17 +42,53 @@ fn species(statements: &[Statement], size: Option<usize>) -> Parsed<Vec<String>>
         _ => None,
     });
     let Some((keyword, entries)) = lines.next() else {
-        return Err(Mistake::new(0..0, "expected a line such as `species goats wolves lions`"));
+        if size.is_some() {
+            return Err(Mistake::new(0..0, NEEDS_RANGE));
+        }
+        return checked(&used(statements)?, None);
     };
     if let Some((second, _)) = lines.next() {
         return Err(second.mistake("the species are already declared"));
     }
     if size.is_some() && entries.iter().filter(|names| names.last.is_some()).count() != 1 {
-        let message =
-            "the number of species can be chosen only with one range such as `x1..x4` here";
-        return Err(keyword.mistake(message));
+        return Err(keyword.mistake(NEEDS_RANGE));
     }
     let range_size = size.map(|size| size.saturating_sub(entries.len() - 1));
+    checked(entries, range_size)
+}
+
+/// The species of a file that declares none: those that its rules name, in order of first use.
+fn used<'a>(statements: &[Statement<'a>]) -> Parsed<Vec<Names<'a>>> {
+    let mut entries = Vec::new();
+    let mut seen = HashSet::default();
+    for statement in statements {
+        let Statement::Rule(line) = statement else { continue };
+        let is_bound = |name: &Token| {
+            line.family.as_ref().is_some_and(|(_, variables)| {
+                name.is("others") || variables.iter().any(|variable| variable.text == name.text)
+            })
+        };
+        for (_, name) in line.takes.iter().chain(&line.gives) {
+            if is_bound(name) || !seen.insert(&name.text) {
+                continue;
+            }
+            if name.kind == Kind::Word && NOTHING.contains(&name.text.to_lowercase().as_str()) {
+                let message = "this may be a species or an empty side; \
+                    declare it in a `species` line, or write `0`";
+                return Err(name.mistake(message));
+            }
+            entries.push(Names { first: name.clone(), last: None });
+        }
+    }
+    if entries.is_empty() {
+        let message = "expected a rule, or a line such as `species goats wolves lions`";
+        return Err(Mistake::new(0..0, message));
+    }
+    Ok(entries)
+}
+
+/// The names with ranges written out, if each of them can be a species.
+fn checked(entries: &[Names], range_size: Option<usize>) -> Parsed<Vec<String>> {
     let mut species = Vec::new();
     let mut seen = HashSet::default();
     for entry in entries {
@@ -72,10 +112,11 @@ fn species(statements: &[Statement], size: Option<usize>) -> Parsed<Vec<String>>
 
 /// The names in a range, or just enough of them to show that it is past the limit.
 fn written_out(Names { first, last }: &Names, size: Option<usize>) -> Parsed<Vec<String>> {
-    let Some(last) = last else { return Ok(vec![first.text.to_owned()]) };
+    let Some(last) = last else { return Ok(vec![first.text.to_string()]) };
     let stem = first.text.trim_end_matches(|c: char| c.is_ascii_digit());
     let number = |name: &str| name.strip_prefix(stem)?.parse::<u32>().ok().map(|n| n as usize);
-    let Some((from, to)) = number(first.text).zip(number(last.text)).filter(|(a, b)| a <= b) else {
+    let Some((from, to)) = number(&first.text).zip(number(&last.text)).filter(|(a, b)| a <= b)
+    else {
         return Err(first.mistake("expected a rising range such as `x1..x4`"));
     };
     match size.unwrap_or(to - from + 1).min(Puzzle::MAX_SPECIES + 1) {
@@ -149,7 +190,7 @@ impl<'a> Rules<'a> {
             let message = format!("this needs {wanted} distinct species, and there are {species}");
             return Err(variables[species].mistake(message));
         }
-        let names = || variables.iter().map(|variable| variable.text);
+        let names = || variables.iter().map(|variable| &*variable.text);
         Ok(match choice {
             Choice::Distinct => Box::new(
                 (0..species).permutations(wanted).map(move |chosen| names().zip(chosen).collect()),
@@ -166,13 +207,13 @@ impl<'a> Rules<'a> {
         let mut side = Side::new();
         for (count, name) in animals {
             let chosen = choice.iter().find(|(variable, _)| *variable == name.text);
-            if let Some(&species) = chosen.map(|(_, s)| s).or(self.species.get(name.text)) {
+            if let Some(&species) = chosen.map(|(_, s)| s).or(self.species.get(&*name.text)) {
                 side.push((species, *count));
             } else if name.is("others") && !choice.is_empty() {
                 let is_other = |species: &usize| choice.iter().all(|(_, chosen)| chosen != species);
                 side.extend((0..self.species.len()).filter(is_other).map(|other| (other, *count)));
             } else {
-                return Err(name.mistake(unknown("species", name.text, self.species.keys())));
+                return Err(name.mistake(unknown("species", &name.text, self.species.keys())));
             }
             if side.len() > MAX_TERMS {
                 return Err(name.mistake(format!("this is past the limit of {MAX_TERMS} terms")));
@@ -196,13 +237,13 @@ fn define(puzzle: &mut Puzzle, text: &str, statements: &[Statement]) -> Parsed<(
             Statement::Class(label, syntax) => Declared::add(&mut classes, scope, label, syntax)?,
             Statement::Claim(name, syntax) => {
                 let taken = claims.iter().map(Claim::name).chain([Declared::INVARIANCE]);
-                if taken.into_iter().contains(name.text) {
+                if taken.into_iter().contains(&*name.text) {
                     return Err(name.mistake(format!("the claim name `{}` is taken", name.text)));
                 }
                 if claims.len() == MAX_CLAIMS {
                     return Err(name.mistake(format!("the limit is {MAX_CLAIMS} claims")));
                 }
-                claims.push(Claim::new(name.text, text, syntax, scope)?);
+                claims.push(Claim::new(&name.text, text, syntax, scope)?);
             }
             Statement::Species(..) | Statement::Rule(_) => {}
         }

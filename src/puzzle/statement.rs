@@ -1,13 +1,16 @@
 //! The grammar of `.rules` files: tokens in, statements out.
 
-use num_rational::Ratio;
+use num_rational::{BigRational, Ratio};
+use num_traits::{ToPrimitive, Zero};
 
 use super::rule::Rule;
-use crate::error::unknown;
+use crate::error::{Mistake, unknown};
+use crate::expr::numeral::{self, Unread, is_digits};
 use crate::expr::syntax::{self, Syntax};
 use crate::expr::tokens::{Kind, Parsed, Token, Tokens};
 
 const KEYWORDS: [&str; 4] = ["species", "let", "class", "claim"];
+const ARROWS: [&str; 3] = ["->", "=>", "<->"];
 
 pub enum Statement<'a> {
     Species(Token<'a>, Vec<Names<'a>>),
@@ -53,8 +56,9 @@ pub fn parse<'a>(tokens: &mut Tokens<'a>) -> Parsed<Statement<'a>> {
             "class" => definition(tokens, ":", Statement::Class)?,
             "claim" => definition(tokens, ":", Statement::Claim)?,
             _ => {
-                let unknown = unknown("keyword", first.text, KEYWORDS);
-                return Err(first.mistake(format!("{unknown} (a comment starts with `#`)")));
+                let unknown = unknown("keyword", &first.text, KEYWORDS);
+                return Err(first
+                    .mistake(format!("{unknown} (`+` joins species, and `#` starts a comment)")));
             }
         }
     } else {
@@ -69,7 +73,7 @@ fn definition<'a>(
     separator: &str,
     statement: fn(Token<'a>, Syntax<'a>) -> Statement<'a>,
 ) -> Parsed<Statement<'a>> {
-    let name = tokens.advance();
+    let name = tokens.name("a name")?;
     tokens.expect(separator)?;
     Ok(statement(name, syntax::parse(tokens)?))
 }
@@ -88,26 +92,59 @@ fn species<'a>(tokens: &mut Tokens<'a>) -> Parsed<Vec<Names<'a>>> {
 
 fn rule<'a>(tokens: &mut Tokens<'a>) -> Parsed<RuleLine<'a>> {
     let start = tokens.peek().clone();
-    let name = (start.is_name() && tokens.ahead(1).is(":")).then(|| {
-        let name = tokens.advance();
+    let is_named = start.is_name() && tokens.ahead(1).is(":");
+    let name = is_named.then(|| tokens.name("the name of a rule")).transpose()?;
+    if is_named {
         tokens.advance();
-        name
-    });
+    }
+    refuse_other_notations(tokens)?;
     let takes = side(tokens)?;
-    let reversible = tokens.eat("<->");
-    if !reversible && !tokens.eat("->") {
+    let reversible = tokens.peek().is("<->");
+    if !ARROWS.iter().any(|arrow| tokens.eat(arrow)) {
         return Err(tokens.expected("`+` or `->`"));
     }
     let gives = side(tokens)?;
-    let forwards = if tokens.eat("@") { rate(tokens)? } else { Ratio::from_integer(1) };
-    let backwards = if reversible && tokens.eat(",") { rate(tokens)? } else { forwards };
+    if tokens.peek().is(",") {
+        let message = "expected one rule on the line, with `+` between species and `@` before \
+            rates: `A + B -> C + C @ 2`, or `A <-> B @ 2, 3`";
+        return Err(tokens.peek().mistake(message));
+    }
+    if ARROWS.iter().any(|arrow| tokens.peek().is(arrow)) {
+        return Err(tokens.peek().mistake("a rule has one arrow; write each step on its own line"));
+    }
+    let one = Ratio::from_integer(1);
+    let (forwards, backwards) =
+        if tokens.eat("@") { rates(tokens, reversible)? } else { (one, one) };
     let family = if tokens.eat("for") { Some(family(tokens)?) } else { None };
     let rates = (forwards, reversible.then_some(backwards));
     Ok(RuleLine { start, name, takes, gives, rates, family })
 }
 
+/// Says what to write, if what comes before the arrow is in another tool's notation.
+fn refuse_other_notations(tokens: &Tokens) -> Parsed<()> {
+    for distance in 0.. {
+        let token = tokens.ahead(distance);
+        let advice = if token.kind == Kind::End || ARROWS.iter().any(|arrow| token.is(arrow)) {
+            break;
+        } else if token.is(",") {
+            "write `+` between species, and a rate as a number after the rule: `A + B -> C @ 2`"
+        } else if token.is("=") || token.is("==") {
+            "write `->` for a rule or `<->` for both ways; a definition starts with `let`"
+        } else if token.is("<-") || token.is("<") && tokens.ahead(distance + 1).is("-") {
+            "an arrow points to the right; swap the sides and write `->`"
+        } else {
+            continue;
+        };
+        return Err(token.mistake(advice));
+    }
+    Ok(())
+}
+
 fn side<'a>(tokens: &mut Tokens<'a>) -> Parsed<Vec<(u64, Token<'a>)>> {
     let mut animals = Vec::new();
+    if tokens.eat("∅") {
+        return Ok(animals);
+    }
     while animals.is_empty() || tokens.eat("+") {
         let mut count = 1;
         if tokens.peek().kind == Kind::Number {
@@ -125,15 +162,67 @@ fn side<'a>(tokens: &mut Tokens<'a>) -> Parsed<Vec<(u64, Token<'a>)>> {
     Ok(animals)
 }
 
-/// `2`, `0.25` or `1/3`, kept exact.
-fn rate(tokens: &mut Tokens) -> Parsed<Ratio<u64>> {
-    let number = tokens.advance();
-    let (whole, decimals) = number.text.split_once('.').unwrap_or((number.text, ""));
-    let divisor = if tokens.eat("/") { tokens.advance().text.parse().ok() } else { Some(1) };
-    let scale = 10_u64.checked_pow(decimals.len() as u32).zip(divisor);
-    match (format!("{whole}{decimals}").parse(), scale.and_then(|(a, b)| a.checked_mul(b))) {
-        (Ok(above @ 1..), Some(below @ 1..)) => Ok(Ratio::new(above, below)),
-        _ => Err(number.mistake("expected a rate above zero, such as 2, 0.25 or 1/3")),
+/// The rate forwards and the rate backwards, which is the same unless it is given.
+fn rates(tokens: &mut Tokens, reversible: bool) -> Parsed<(Ratio<u64>, Ratio<u64>)> {
+    let forwards = Rate::parse(tokens)?;
+    if let Some((before, after)) = tokens.around_comma() {
+        let is_decimal = is_digits(after) && !(forwards.is_fraction && tokens.ahead(2).is("/"));
+        let is_thousands = after.find('.') == Some(3);
+        if is_digits(before) && (is_decimal || is_thousands) {
+            let two = if reversible { ", or a space after the comma for two rates" } else { "" };
+            let message = format!("this comma is ambiguous; write a point for decimals{two}");
+            return Err(tokens.peek().mistake(message));
+        }
+    }
+    let forwards = forwards.value?;
+    let backwards =
+        if reversible && tokens.eat(",") { Rate::parse(tokens)?.value? } else { forwards };
+    Ok((forwards, backwards))
+}
+
+/// `2`, `0.25`, `1e-3`, `2*10^-3` or `1/3`, kept exact.
+struct Rate {
+    /// A mistake here waits, since the `0` of `0,5` is not what is wrong with it.
+    value: Parsed<Ratio<u64>>,
+    is_fraction: bool,
+}
+
+impl Rate {
+    const MALFORMED: &str = "expected a rate above zero, such as 2, 0.25, 1e-3 or 1/3";
+    const PAST_LIMIT: &str = "as a fraction, this rate is past the limit of 2^64 - 1 above or \
+        below the line; scale all rates alike";
+
+    fn parse(tokens: &mut Tokens) -> Parsed<Self> {
+        let start = tokens.peek().span.start;
+        let mut value = Self::number(tokens)?;
+        if tokens.eat("*") {
+            value *= Self::number(tokens)?;
+        }
+        let is_fraction = tokens.eat("/");
+        if is_fraction {
+            let divisor = Self::number(tokens)?;
+            value = if divisor.is_zero() { divisor } else { value / divisor };
+        }
+        if let Some((slashes, comment)) = tokens.slashed_comment()
+            && is_digits(comment.trim_end())
+        {
+            return Err(Mistake::new(slashes, "write `/` for a fraction, or `#` for a comment"));
+        }
+        let span = tokens.span_from(start);
+        let value = match value.numer().to_u64().zip(value.denom().to_u64()) {
+            Some((0, _)) => Err(Mistake::new(span, Self::MALFORMED)),
+            Some((above, below)) => Ok(Ratio::new(above, below)),
+            None => Err(Mistake::new(span, Self::PAST_LIMIT)),
+        };
+        Ok(Self { value, is_fraction })
+    }
+
+    fn number(tokens: &mut Tokens) -> Parsed<BigRational> {
+        let number = tokens.numeral();
+        numeral::exact(&number.text).map_err(|why| match why {
+            Unread::Malformed => number.mistake(Self::MALFORMED),
+            Unread::PastLimit => number.mistake(Self::PAST_LIMIT),
+        })
     }
 }
 

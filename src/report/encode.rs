@@ -73,9 +73,10 @@ impl<'a> Encoding<'a> {
             (Column::Fate, Input::NEVER) => Fate::Never.name().into(),
             (Column::Fate, Input::UNKNOWN) => Fate::Unknown.name().into(),
             (Column::Fate, _) => Fate::Settles(Default::default()).name().into(),
-            (Column::Measure(Measure::Winners | Measure::CanSurvive), _) => {
-                self.table.set((0..MOST_IN_A_NUMBER).filter(|species| number >> species & 1 == 1))
-            }
+            (Column::Measure(Measure::Winners | Measure::CanSurvive), _) => self
+                .table
+                .puzzle
+                .joined((0..MOST_IN_A_NUMBER).filter(|species| number >> species & 1 == 1)),
             (_, ..0) => String::new(),
             _ => number.to_string(),
         };

@@ -1,60 +1,211 @@
-//! Reads a list of forests as a spreadsheet saves it.
+//! Reads a list of forests as a spreadsheet saves it: the header from the start of the stream, and
+//! then a row at a time.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
-use csv::{ReaderBuilder, StringRecord, Trim};
+use csv::StringRecord;
 use itertools::Itertools;
 
+use super::rows::{self, Failure, NOT_TEXT, OPEN_QUOTE, Rows, Text};
+use super::total_row::{self, Sums};
 use crate::error::{Error, Mistake, Result};
+use crate::expr::parse_count;
 use crate::forest::Forest;
-use crate::puzzle::Puzzle;
-use crate::text;
+use crate::puzzle::{COLUMNS, Puzzle};
 
-const MAX_FILE_SIZE: u64 = 1 << 30;
 const SEPARATORS: [u8; 3] = *b",;\t";
 /// How many rows may stand above the header.
 const MOST_TITLE_ROWS: usize = 100;
+/// How many bytes those rows and the header may take, beside the names of the species.
+const MOST_TITLE_BYTES: usize = 1 << 18;
 
-/// The forests in a CSV file, in its order.
+/// The forests in a CSV file, in its order, as [`ForestReader`] reads them.
+///
+/// # Errors
+/// The file cannot be read, has no header, or has a row that is no forest.
+pub fn read_forests(puzzle: &Puzzle, path: impl AsRef<Path>) -> Result<Vec<Forest>> {
+    let path = path.as_ref();
+    let file = File::open(path).map_err(Error::at(path))?;
+    ForestReader::new(puzzle, &path.to_string_lossy(), file)?.collect()
+}
+
+/// The forests in a stream of CSV, one at a time. The first error ends them.
 ///
 /// The header is the first row that names every species, in any order and letter case. Commas,
 /// semicolons or tabs separate the cells. Other columns, empty rows and rows above the header are
-/// passed over.
+/// passed over. A row of totals is an error.
 ///
-/// # Errors
-/// The file cannot be read, has no header, or has a cell that is no count.
-pub fn read_forests(puzzle: &Puzzle, path: impl AsRef<Path>) -> Result<Vec<Forest>> {
-    let path = path.as_ref();
-    let text = text::read(path, MAX_FILE_SIZE)?.replace("\r\n", "\n").replace('\r', "\n");
-    let origin = path.to_string_lossy();
-    let candidates = SEPARATORS.into_iter().flat_map(|separator| {
-        let rows = rows(&text, separator).take(MOST_TITLE_ROWS).enumerate();
-        rows.map(move |(at, row)| Header::new(puzzle, separator, at, row))
-    });
-    let header = candidates.min_by_key(|header| (header.missing().count(), header.at));
-    let header = header.ok_or_else(|| Error::Input(format!("{origin}: the file is empty")))?;
-    header.read(&text).map_err(|mistake| mistake.locate(&origin, &text))
-}
-
-fn rows(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
-    let mut builder = ReaderBuilder::new();
-    builder.delimiter(separator).has_headers(false).flexible(true).trim(Trim::All);
-    // With valid text and rows of any length there is nothing left that can fail.
-    builder.from_reader(text.as_bytes()).into_records().map_while(Result::ok)
-}
-
-struct Header<'p> {
+/// ```
+/// use magic_forest::{ForestReader, Puzzle};
+///
+/// let classic = Puzzle::load("classic")?;
+/// let csv = "lions;goats;wolves\n6;17;55".as_bytes();
+/// let first = ForestReader::new(&classic, "notes", csv)?.next().transpose()?;
+/// assert_eq!(first, Some(classic.forest([17, 55, 6])?));
+/// # Ok::<(), magic_forest::Error>(())
+/// ```
+pub struct ForestReader<'p, R> {
     puzzle: &'p Puzzle,
+    origin: String,
+    rows: Rows<R>,
+    header: Header,
+    /// The columns that may say what a row is.
+    labels: Vec<usize>,
+    sums: Sums,
+    has_failed: bool,
+}
+
+impl<'p, R: Read> ForestReader<'p, R> {
+    /// Reads as far as the header. `origin` names the stream in messages.
+    ///
+    /// # Errors
+    /// The stream cannot be read, or has no header.
+    pub fn new(puzzle: &'p Puzzle, origin: &str, source: R) -> Result<Self> {
+        let mut text = Text::new(source);
+        let names: usize = puzzle.species().iter().map(|name| name.len() + 3).sum();
+        let head = text.head(MOST_TITLE_BYTES + names).map_err(Error::at(origin))?;
+        let Some(header) = Header::find(puzzle, head) else {
+            let why = if text.is_malformed() { NOT_TEXT } else { "the file is empty" };
+            return Err(Error::Input(format!("{origin}: {why}")));
+        };
+        // Where the text breaks off before a header, the break is what to report.
+        let is_cut_off = text.is_malformed() && header.missing().next().is_some();
+        let last_row = if is_cut_off { usize::MAX } else { header.at };
+        let mut reader = Self {
+            puzzle,
+            origin: origin.to_owned(),
+            rows: Rows::new(text, header.separator),
+            labels: header.labels(),
+            header,
+            sums: Sums::new(puzzle.species().len()),
+            has_failed: false,
+        };
+        for _ in 0..=last_row {
+            reader.advance()?;
+        }
+        reader.check_header()?;
+        Ok(reader)
+    }
+
+    fn check_header(&self) -> Result<()> {
+        let names = self.puzzle.species();
+        if self.header.missing().next().is_some() {
+            let missing = self.header.missing().take(8).map(|species| &names[species]).join(", ");
+            let why = format!("expected a header that names every species; it lacks {missing}");
+            return Err(self.mistake(None, &why));
+        }
+        match self.header.columns.iter().position(|columns| columns.len() > 1) {
+            Some(twice) => {
+                Err(self.mistake(None, &format!("two columns are named {}", names[twice])))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn advance(&mut self) -> Result<bool> {
+        self.rows.advance().map_err(|failure| match failure {
+            Failure::Io(cause) => Error::at(&self.origin)(cause),
+            Failure::Malformed(why) => self.mistake(None, why),
+        })
+    }
+
+    fn next_forest(&mut self) -> Result<Option<Forest>> {
+        while self.advance()? {
+            if !self.rows.row.iter().all(is_blank) {
+                return self.forest().map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    fn forest(&mut self) -> Result<Forest> {
+        const TOTAL: &str = "this looks like a row of totals; \
+            delete it, or give it another label if it is a forest";
+        let row = &self.rows.row;
+        if !row.iter().skip(self.header.row.len()).all(is_blank) {
+            return Err(self.mistake(None, "there are more cells than in the header"));
+        }
+        if self.has_swallowed_rows() {
+            return Err(self.mistake(None, OPEN_QUOTE));
+        }
+        let mut labels = self.labels.iter().filter_map(|&column| row.get(column));
+        let label = labels.find(|cell| cell.contains(|c: char| c.is_alphabetic() || c == '∑'));
+        if label.is_some_and(total_row::is_summary) {
+            return Err(self.mistake(None, TOTAL));
+        }
+        let mut counts = Vec::with_capacity(self.header.columns.len());
+        for (columns, name) in self.header.columns.iter().zip(self.puzzle.species()) {
+            let cell = row.get(columns[0]).unwrap_or_default().trim();
+            counts.push(count(cell).map_err(|why| self.mistake(Some(name), &why))?);
+        }
+        if self.sums.add(label, &counts) {
+            return Err(self.mistake(None, TOTAL));
+        }
+        self.puzzle.forest(counts).map_err(|error| self.mistake(None, &error.to_string()))
+    }
+
+    /// Whether a stray quote has joined lines that are each a forest, as far as the next quote.
+    fn has_swallowed_rows(&self) -> bool {
+        let is_forest = |line: &&str| {
+            let cells = line.split(char::from(self.header.separator)).collect_vec();
+            let has_count =
+                |at: usize| cells.get(at).is_some_and(|cell| count(cell.trim()).is_ok());
+            self.header.columns.iter().all(|columns| has_count(columns[0]))
+        };
+        self.rows.row.as_slice().contains('\n')
+            && self.row_text().lines().filter(is_forest).count() > 1
+    }
+
+    fn row_text(&self) -> String {
+        self.rows.row.iter().join(&char::from(self.header.separator).to_string())
+    }
+
+    fn mistake(&self, column: Option<&str>, why: &str) -> Error {
+        let (line, text) = (self.rows.line, self.row_text());
+        let column = column.map(|name| format!(", column {name}")).unwrap_or_default();
+        let mistake = Mistake::new(0..text.len(), format!("row {line}{column}: {why}"));
+        mistake.locate_from(line, &self.origin, &text)
+    }
+}
+
+impl<R: Read> Iterator for ForestReader<'_, R> {
+    type Item = Result<Forest>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.has_failed {
+            return None;
+        }
+        let forest = self.next_forest();
+        self.has_failed = forest.is_err();
+        forest.transpose()
+    }
+}
+
+struct Header {
     separator: u8,
+    /// How many rows stand above it.
     at: usize,
     row: StringRecord,
     /// For each species, the columns with its name.
     columns: Vec<Vec<usize>>,
 }
 
-impl<'p> Header<'p> {
-    fn new(puzzle: &'p Puzzle, separator: u8, at: usize, row: StringRecord) -> Self {
-        let plain = |name: &str| name.trim_matches(['\'', '"', ' ']).to_owned();
+impl Header {
+    /// The first of the rows that name the most species, under any separator.
+    fn find(puzzle: &Puzzle, head: &[u8]) -> Option<Self> {
+        let candidates = SEPARATORS.into_iter().flat_map(|separator| {
+            // With valid text and rows of any length there is nothing left that can fail.
+            let rows = rows::reader(head, separator).into_records().map_while(Result::ok);
+            let rows = rows.take(MOST_TITLE_ROWS).enumerate();
+            rows.map(move |(at, row)| Self::new(puzzle, separator, at, row))
+        });
+        candidates.min_by_key(|header| (header.missing().count(), header.at))
+    }
+
+    fn new(puzzle: &Puzzle, separator: u8, at: usize, row: StringRecord) -> Self {
+        let plain = |name: &str| name.trim().trim_matches(['\'', '"', ' ']).to_owned();
         let exact = row.iter().map(plain).zip(0..).into_group_map();
         let loose = row.iter().map(|cell| plain(cell).to_lowercase()).zip(0..).into_group_map();
         let spellings = puzzle.species().iter().counts_by(|name| name.to_lowercase());
@@ -67,69 +218,41 @@ impl<'p> Header<'p> {
             };
             found.cloned().unwrap_or_default()
         });
-        Self { puzzle, separator, at, columns: columns.collect(), row }
+        Self { separator, at, columns: columns.collect(), row }
     }
 
-    fn missing(&self) -> impl Iterator<Item = &String> {
-        self.puzzle
-            .species()
-            .iter()
-            .zip(&self.columns)
-            .filter(|(_, at)| at.is_empty())
-            .map(|(name, _)| name)
+    fn missing(&self) -> impl Iterator<Item = usize> {
+        self.columns.iter().positions(Vec::is_empty)
     }
 
-    fn read(&self, text: &str) -> Result<Vec<Forest>, Mistake> {
-        let names = self.puzzle.species();
-        if self.missing().next().is_some() {
-            let missing = self.missing().take(8).join(", ");
-            let message = format!("expected a header that names every species; it lacks {missing}");
-            return Err(mistake(text, &self.row, None, &message));
+    /// The columns that hold neither counts nor what a table has worked out.
+    fn labels(&self) -> Vec<usize> {
+        let mut is_label = self.row.iter().map(|name| !COLUMNS.contains(&name)).collect_vec();
+        for &column in self.columns.iter().flatten() {
+            is_label[column] = false;
         }
-        if let Some(twice) = self.columns.iter().position(|columns| columns.len() > 1) {
-            return Err(mistake(
-                text,
-                &self.row,
-                None,
-                &format!("two columns are named {}", names[twice]),
-            ));
-        }
-        let rows = rows(text, self.separator).skip(self.at + 1);
-        let has_stray_quote = text.matches('"').count() % 2 == 1;
-        let forest = |row: StringRecord| {
-            if row.iter().skip(self.row.len()).any(|cell| !cell.is_empty()) {
-                return Err(mistake(text, &row, None, "there are more cells than in the header"));
-            }
-            // Such a cell has swallowed the rows after it.
-            if has_stray_quote && row.iter().any(|cell| cell.contains('\n')) {
-                return Err(mistake(text, &row, None, "a quote is never closed"));
-            }
-            let counts = self.columns.iter().zip(names).map(|(columns, name)| {
-                count(row.get(columns[0]).unwrap_or_default())
-                    .map_err(|why| mistake(text, &row, Some(name), &why))
-            });
-            let counts: Vec<u64> = counts.try_collect()?;
-            self.puzzle
-                .forest(counts)
-                .map_err(|error| mistake(text, &row, None, &error.to_string()))
-        };
-        rows.filter(|row| row.iter().any(|cell| !cell.is_empty())).map(forest).collect()
+        is_label.into_iter().positions(|is_label| is_label).collect()
     }
 }
 
-fn mistake(text: &str, row: &StringRecord, column: Option<&str>, why: &str) -> Mistake {
-    // A row's position is before any blank lines that precede it.
-    let rest = text[row.position().map_or(0, |at| at.byte() as usize)..].trim_start_matches('\n');
-    let start = text.len() - rest.len();
-    let line = text[..start].matches('\n').count() + 1;
-    let column = column.map(|name| format!(", column {name}")).unwrap_or_default();
-    Mistake::new(start..text.len(), format!("row {line}{column}: {why}"))
+fn is_blank(cell: &str) -> bool {
+    cell.trim().is_empty()
 }
 
-/// `17`, `17.0`, `17,00`, `1.70e+01`, `1 000` or `1,000,000`.
+/// `17`, `17.0`, `17,00`, `1.70e+01`, `1e3`, `10^3`, `1 000` or `1,000,000`.
 /// `1,000` and `1.000` could each mean two things.
 fn count(cell: &str) -> Result<u64, String> {
     let number = cell.trim_matches(['\'', '"']).trim_start_matches('+');
+    if let Ok(count) = number.parse() {
+        return Ok(count);
+    }
+    // A spreadsheet that rounds a number signs its exponent, and a person who types one does not.
+    if number.contains(['e', 'E', '^'])
+        && !number.contains('+')
+        && let Ok(count) = parse_count(number)
+    {
+        return Ok(count);
+    }
     if let Some((mantissa, exponent)) = number.split_once(['e', 'E'])
         && let Ok(zeros @ ..19) = exponent.parse::<usize>()
     {

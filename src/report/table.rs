@@ -1,13 +1,16 @@
 //! The CSV table with a row for each forest.
 
 use std::collections::BTreeSet;
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Seek, Write};
+use std::path::Path;
 
 use itertools::Itertools;
 
 use super::encode::{Encoder, Encoding};
+use super::list::ForestReader;
 use crate::error::{Error, Result, unknown};
-use crate::explore::{Sweep, fates};
+use crate::explore::{Sweep, batch_size, fates, fates_of_batch};
 use crate::forest::Forest;
 use crate::measures::{Fate, Measure};
 use crate::puzzle::Puzzle;
@@ -116,16 +119,83 @@ impl<'p> Table<'p> {
         &self,
         forests: &[Forest],
         settings: &Settings,
+        out: impl Write,
+    ) -> Result<u64> {
+        self.write_stream(forests.iter().cloned().map(Ok), settings, out)
+    }
+
+    /// As [`Self::write_list`], for the forests in a CSV file, as [`ForestReader`] reads them.
+    ///
+    /// A bad row is refused before anything is written, unless the file is a pipe or a device.
+    ///
+    /// # Errors
+    /// As [`Self::write_list`], or the file cannot be read or is malformed.
+    pub fn write_file(
+        &self,
+        path: impl AsRef<Path>,
+        settings: &Settings,
+        out: impl Write,
+    ) -> Result<u64> {
+        let path = path.as_ref();
+        let file = File::open(path).map_err(Error::at(path))?;
+        let read = || ForestReader::new(self.puzzle, &path.to_string_lossy(), &file);
+        let metadata = file.metadata().map_err(Error::at(path))?;
+        // A file of one batch is read whole before anything is written in any case.
+        let shortest_row = 2 * self.puzzle.species().len() as u64;
+        let batch = batch_size(self.puzzle, settings);
+        if metadata.is_file() && metadata.len() / shortest_row > batch as u64 {
+            self.vet(read()?, settings)?;
+            (&file).rewind().map_err(Error::at(path))?;
+        }
+        self.write_stream(read()?, settings, out)
+    }
+
+    /// Reads a list to its end and tries its largest forest, which is the likeliest to be refused.
+    fn vet(
+        &self,
+        forests: impl Iterator<Item = Result<Forest>>,
+        settings: &Settings,
+    ) -> Result<()> {
+        let mut largest = None;
+        for forest in forests {
+            settings.progress.check()?;
+            largest = largest.max(Some(forest?));
+        }
+        if !self.measures().is_empty() {
+            fates(self.puzzle, largest.as_slice(), settings)?;
+        }
+        Ok(())
+    }
+
+    /// As [`Self::write_list`], for any number of forests: they are held a batch at a time.
+    ///
+    /// # Errors
+    /// As [`Self::write_list`], or `forests` gives an error. Earlier batches have been written then.
+    pub fn write_stream(
+        &self,
+        forests: impl IntoIterator<Item = Result<Forest>>,
+        settings: &Settings,
         mut out: impl Write,
     ) -> Result<u64> {
-        let searched = if self.measures().is_empty() { &[] } else { forests };
-        let fates = fates(self.puzzle, searched, settings)?;
-        self.write_header(&mut out)?;
-        self.write_rows(
-            forests.iter().zip(fates.iter().chain(std::iter::repeat(&Fate::Unknown))),
-            out,
-        )?;
-        Ok(fates.iter().filter(|fate| **fate == Fate::Unknown).count() as u64)
+        let size = batch_size(self.puzzle, settings);
+        let mut forests = forests.into_iter();
+        let mut unknown = 0;
+        for number in 0_u64.. {
+            settings.progress.check()?;
+            let batch: Vec<Forest> = forests.by_ref().take(size).try_collect()?;
+            let searched = if self.measures().is_empty() { &[][..] } else { &batch };
+            let fates = fates_of_batch(self.puzzle, searched, settings)?;
+            if number == 0 {
+                self.write_header(&mut out)?;
+            }
+            let padded = fates.iter().chain(std::iter::repeat(&Fate::Unknown));
+            self.write_rows(batch.iter().zip(padded), &mut out)?;
+            unknown += fates.iter().filter(|fate| **fate == Fate::Unknown).count() as u64;
+            if batch.len() < size {
+                break;
+            }
+        }
+        Ok(unknown)
     }
 
     fn name(&self, column: Column) -> &str {
@@ -145,10 +215,6 @@ impl<'p> Table<'p> {
             _ => None,
         };
         self.columns.iter().filter_map(measure).collect()
-    }
-
-    pub(super) fn set(&self, species: impl IntoIterator<Item = usize>) -> String {
-        species.into_iter().map(|species| &self.puzzle.species()[species]).join("+")
     }
 
     fn write_header(&self, mut out: impl Write) -> Result<()> {
@@ -174,10 +240,10 @@ impl<'p> Table<'p> {
                     (Column::Measure(Measure::Worst), Some(found)) => found.worst.to_string(),
                     (Column::Measure(Measure::Steps), Some(found)) => found.steps.to_string(),
                     (Column::Measure(Measure::Winners), Some(found)) => {
-                        self.set(found.winners.iter().copied())
+                        self.puzzle.joined(found.winners.iter().copied())
                     }
                     (Column::Measure(_), Some(found)) => {
-                        self.set(found.can_survive.iter().copied())
+                        self.puzzle.joined(found.can_survive.iter().copied())
                     }
                 };
                 writer

@@ -11,6 +11,7 @@ const PIECES: &[&str] = &[
     "(", ")", "\n", "\r", "\"", "#", ",", ";", ":", "..", "->", "<->", "=>", "@", "/", "%", "-", "0", "1.5",
     "9223372036854775807", "99999999999999999999", " for a in species", " for a, b in ring", " if ", " never ",
     "others", "smallest(", "class ", "let ", "species ", "é", "→", "\u{feff}", "\0", "\t", "<", ">", "&", "'",
+    "''", "“", "”", "//", "∅", "<=>", "–", "^", "e-", "1e3", "10^99", ",000", ".", "=", "(1,2,3)", "Total",
 ];
 
 fn mutants(seed: u64, originals: Vec<&'static str>) -> impl Iterator<Item = String> {
@@ -56,4 +57,12 @@ fn lists_of_forests() {
     let read = mutants(32, originals)
         .filter(|text| read_forests(&classic, desk.write("l", text).path().join("l")).is_ok());
     assert!(read.count() > 100);
+}
+
+#[test]
+fn typed_forests() {
+    let classic = builtin("classic");
+    let originals = vec!["(17,55,6)", "1e3 2*10^2 3", "goats=17, \"lions\" = 6"];
+    let read = mutants(33, originals).filter(|text| classic.parse_forest(text).is_ok());
+    assert!(read.count() > 20);
 }
