@@ -115,13 +115,19 @@ impl Mistake {
 
     /// Points at the mistake in `text`, which came from `origin`.
     pub fn locate(self, origin: &str, text: &str) -> Error {
+        self.locate_from(1, origin, text)
+    }
+
+    /// As [`Self::locate`], where `text` is the part of `origin` from `first_line` on.
+    pub fn locate_from(self, first_line: usize, origin: &str, text: &str) -> Error {
         const CONTEXT: usize = 200;
         let Self { span, message } = self;
         let start = text.floor_char_boundary(span.start);
         let before = &text[..start];
         let line_start = before.rfind(['\n', '\r']).map_or(0, |at| at + 1);
         let line_end = text[start..].find(['\n', '\r']).map_or(text.len(), |at| start + at);
-        let line = before.matches(['\n', '\r']).count() - before.matches("\r\n").count() + 1;
+        let line =
+            before.matches(['\n', '\r']).count() - before.matches("\r\n").count() + first_line;
         let column = text[line_start..start].chars().count() + 1;
 
         let from = text.floor_char_boundary(start.saturating_sub(CONTEXT)).max(line_start);

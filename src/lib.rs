@@ -41,12 +41,12 @@ pub use explore::{
     Approach, Component, Count, Counts, Graph, Odds, Probability, Search, Solution, Strategy,
     Sweep, Totals, fates,
 };
-pub use expr::{Claim, Expression, Value};
+pub use expr::{Claim, Expression, Value, parse_count};
 pub use forest::Forest;
 pub use measures::{Fate, Measure, Measures};
 pub use num_rational::BigRational;
 pub use puzzle::{BUILTINS, Builtin, Invariant, Puzzle, Rule, StableFamilies, StableFamily};
-pub use report::{GraphFormat, Report, Summary, Table, read_forests};
+pub use report::{ForestReader, GraphFormat, Report, Summary, Table, read_forests};
 pub use settings::{Progress, Settings};
 pub use survey::{Entry, Row, Shape, Survey, Surveyed};
 pub use text::with_commas;

@@ -45,7 +45,8 @@ impl SolverOptions {
 }
 
 fn parse_seconds(text: &str) -> Result<Duration, String> {
-    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let seconds = text.parse().or_else(|_| super::parse_count(text).map(|whole| whole as f64));
+    let seconds = seconds.ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds
         .filter(|seconds| !seconds.is_zero())
         .ok_or_else(|| "expected a number of seconds above zero".into())

@@ -10,7 +10,7 @@ use num_rational::BigRational;
 use num_traits::ToPrimitive;
 use serde_json::{Map, json};
 
-use super::{Context, Status, output, parse_count};
+use super::{Context, Status, output};
 
 const WEIGHTS: &str = "a rule's weight is its rate times the number of ways to pick its animals";
 
@@ -24,9 +24,9 @@ Examples:
   magic-forest solve 1000000000000000000 55 6 --formula
   magic-forest solve --puzzle net.pnml")]
 pub struct Arguments {
-    /// One count for each species; a net starts from its initial marking if there are none
-    #[arg(value_name = "COUNT", value_parser = parse_count, allow_negative_numbers = true)]
-    counts: Vec<u64>,
+    /// Such as 17 55 6, 17,55,6 or goats=17 lions=6 [default: a net's initial marking]
+    #[arg(value_name = "FOREST", allow_negative_numbers = true)]
+    counts: Vec<String>,
     /// Count the strategies and the plays, exactly
     #[arg(long)]
     count: bool,

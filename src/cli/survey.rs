@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::guess::Numeric;
 use super::prove::SolverOptions;
-use super::{Context, Status, output, parse_count};
+use super::{Context, Status, output, parse_amount, parse_count};
 
 /// Sweep many puzzles, from files or all of one shape, into one table
 #[derive(clap::Args)]
@@ -52,7 +52,8 @@ pub struct Arguments {
 
 fn parse_range(text: &str) -> Result<RangeInclusive<usize>, String> {
     let (low, high) = text.split_once('-').or(text.split_once("..")).unwrap_or((text, text));
-    let range = low.parse().ok().zip(high.parse().ok()).filter(|(low, high)| low <= high);
+    let range =
+        parse_amount(low).ok().zip(parse_amount(high).ok()).filter(|(low, high)| low <= high);
     range
         .map(|(low, high)| low..=high)
         .ok_or_else(|| "expected a number, or a range such as 1-3".into())
@@ -61,7 +62,7 @@ fn parse_range(text: &str) -> Result<RangeInclusive<usize>, String> {
 fn parse_shard(text: &str) -> Result<(usize, usize), String> {
     let numbers = text
         .split_once('/')
-        .and_then(|(shard, shards)| shard.parse().ok().zip(shards.parse().ok()));
+        .and_then(|(shard, shards)| parse_amount(shard).ok().zip(parse_amount(shards).ok()));
     numbers.ok_or_else(|| "expected a share such as 3/16".into())
 }
 

@@ -7,5 +7,6 @@ pub(crate) mod sweep;
 
 pub use graph::{Component, Graph};
 pub use list::fates;
+pub(crate) use list::{batch_size, fates_of_batch};
 pub use search::{Approach, Count, Counts, Odds, Probability, Search, Solution, Strategy};
 pub use sweep::{Sweep, Totals};

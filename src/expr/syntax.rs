@@ -214,7 +214,7 @@ impl<'a> Parser<'_, 'a> {
         let (first, rest) = comment.split_at(end);
         let is_operand = match first {
             "" => comment.starts_with(['(', '-', '−', '–', '"', '\'', '“']),
-            _ if VALUES.contains(&first) || self.tokens.mentions(first) => true,
+            _ if VALUES.contains(&first) || self.tokens.may_be_defined(first) => true,
             // This takes in numbers, calls, and the species inside a range such as `x1..x4`.
             _ => first.contains(|c: char| c.is_ascii_digit()) || rest.starts_with('('),
         };

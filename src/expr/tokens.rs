@@ -49,8 +49,8 @@ pub struct Tokens<'a> {
     source: &'a str,
     tokens: Vec<Token<'a>>,
     next: usize,
-    /// Every word outside comments, once it has been asked for.
-    words: OnceCell<HashSet<&'a str>>,
+    /// Every name in a file, once it has been asked for. A lone expression's are defined elsewhere.
+    names: Option<OnceCell<HashSet<Cow<'a, str>>>>,
 }
 
 impl<'a> Tokens<'a> {
@@ -94,7 +94,12 @@ impl<'a> Tokens<'a> {
         tokens.pop_if(|last| last.kind == Kind::End);
         let end = tokens.last().map_or(0, |last| last.span.end);
         tokens.push(Token { kind: Kind::End, text: "".into(), span: end..end });
-        Ok(Self { source: text, tokens, next: 0, words: OnceCell::new() })
+        Ok(Self { source: text, tokens, next: 0, names: Some(OnceCell::new()) })
+    }
+
+    /// The tokens of an expression that stands outside its puzzle's file.
+    pub fn of_expression(text: &'a str) -> Parsed<Self> {
+        Ok(Self { names: None, ..Self::new(text)? })
     }
 
     pub fn peek(&self) -> &Token<'a> {
@@ -189,13 +194,14 @@ impl<'a> Tokens<'a> {
         Some((start..start + 2, rest.strip_prefix("//")?.split(['\n', '\r']).next()?))
     }
 
-    /// Whether a word is used anywhere outside comments.
-    pub fn mentions(&self, word: &str) -> bool {
-        let words = self.words.get_or_init(|| {
-            let words = self.tokens.iter().filter(|token| token.kind == Kind::Word);
-            words.map(|token| self.written(token)).collect()
+    /// Whether a word could be the name of something: in a file, if it is used outside comments.
+    pub fn may_be_defined(&self, word: &str) -> bool {
+        let Some(names) = &self.names else { return true };
+        let names = names.get_or_init(|| {
+            let names = self.tokens.iter().filter(|token| token.is_name());
+            names.map(|token| token.text.clone()).collect()
         });
-        words.contains(word)
+        names.contains(word)
     }
 
     fn written(&self, token: &Token) -> &'a str {

@@ -54,7 +54,7 @@ impl Declared {
         let members = classes.iter().map(|&(_, member)| member);
         let earlier = members.fold(Wire::FALSE.into(), |any, member| circuit.either(any, member));
         let member = circuit.both(earlier.negated(), condition);
-        classes.push((label.text.to_owned(), member));
+        classes.push((label.text.to_string(), member));
         scope.define(label, member)
     }
 

@@ -298,7 +298,7 @@ impl Puzzle {
         text: &str,
         lower: impl FnOnce(&Syntax, &mut Scope) -> Parsed<T>,
     ) -> Result<T> {
-        let parsed = Tokens::new(text).and_then(|mut tokens| {
+        let parsed = Tokens::of_expression(text).and_then(|mut tokens| {
             let syntax = syntax::parse(&mut tokens)?;
             tokens.end()?;
             if !tokens.is_finished() {

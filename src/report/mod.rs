@@ -13,14 +13,16 @@ mod list;
 pub(crate) mod page;
 mod progressions;
 mod statistics_files;
+mod rows;
 mod table;
 pub(crate) mod tally;
+mod total_row;
 mod whole;
 
 use std::io;
 
 pub use export::GraphFormat;
-pub use list::read_forests;
+pub use list::{ForestReader, read_forests};
 pub use table::Table;
 pub use whole::{Report, Summary};
 

@@ -75,7 +75,7 @@ fn mistakes_are_pointed_at() {
     assert_mistake("species a\rclam x: a > 0", (2, 1), "did you mean `claim`");
     assert_mistake("species a a", (1, 11), "declared twice");
     assert_mistake("species a N", (1, 11), "cannot be a species");
-    assert_mistake("a -> b", (1, 1), "species goats");
+    assert_mistake("# nothing", (1, 1), "species goats");
     assert_mistake("species a\na ->", (2, 5), "expected a species");
     assert_mistake("species a\na -> 0 @ 0", (2, 10), "rate above zero");
     assert_mistake("species a\nr2: a -> 0\n2a -> 0", (3, 1), "already a rule named `r2`");
@@ -145,7 +145,7 @@ fn names_from_files_stay_text() {
     let run = |command: &str| desk.run(&format!("{command} --puzzle net.pnml")).out;
     let table = run("table --max 1");
     assert!(
-        table.starts_with("'=1+1,\"<b>\"\"\\\",") && table.contains(",'=1+1,'=1+1\n"),
+        table.starts_with("'=1+1,\"<b>\"\"\\\",") && table.contains(r#","""=1+1""","""=1+1""""#),
         "{table}"
     );
     assert_eq!(

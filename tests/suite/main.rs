@@ -14,3 +14,4 @@ mod reports;
 mod support;
 mod surveys;
 mod theory;
+mod typing;

@@ -212,9 +212,9 @@ fn every_name_of_a_net_is_spelled_so_that_it_reads_back() {
 #[test]
 fn a_cell_of_winners_splits_into_its_names() {
     let desk = Desk::new();
-    desk.write("net.pnml", net(&["a", "H+", "H", "\"+"])).write("list.csv", "a,H+,H,+\n1,0,0,0");
-    for forests in ["--max 1", "--from list.csv"] {
-        let ran = desk.run(&format!("table {forests} --columns winners -p net.pnml"));
+    desk.write("ions.rules", r#"3 a -> "H+" + H + '"+'"#).write("list.csv", "a,H+,H,+\n3,0,0,0");
+    for forests in ["--max 3", "--from list.csv"] {
+        let ran = desk.run(&format!("table {forests} --columns winners -p ions.rules"));
         let row = csv::Reader::from_reader(ran.out.as_bytes()).records().last().expect(&ran.err);
         assert_eq!(&row.unwrap()[0], r#""H+"+H+"""+""#);
     }
