@@ -1,16 +1,19 @@
+mod odds;
+
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use itertools::Itertools;
 use magic_forest::{
-    Approach, Fate, Forest, Measure, Puzzle, Result, Search, Strategy, Value, by_formula,
-    with_commas,
+    Approach, Fate, Forest, Incomplete, Measure, Odds, Puzzle, Result, Search, Strategy, Value,
+    by_formula, with_commas,
 };
-use num_rational::BigRational;
-use num_traits::ToPrimitive;
+use num_traits::Zero;
+use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, json};
 
 use super::{Context, Status, output};
+use odds::Chance;
 
 const WEIGHTS: &str = "a rule's weight is its rate times the number of ways to pick its animals";
 
@@ -50,10 +53,13 @@ pub struct Arguments {
 /// An answer in both of its forms, as it is put together.
 struct Answer<'p> {
     puzzle: &'p Puzzle,
-    /// Nothing unless JSON is wanted, since a strategy's moves may be very many.
+    /// Nothing unless JSON is wanted.
     object: Option<Map<String, serde_json::Value>>,
     lines: Vec<(&'static str, String)>,
-    is_complete: bool,
+    /// These two may be long, so they are spelled out only as they are written.
+    strategy: Option<Strategy>,
+    odds: Option<Odds<Chance>>,
+    incomplete: Option<Incomplete>,
 }
 
 impl Arguments {
@@ -65,7 +71,9 @@ impl Arguments {
             puzzle: &puzzle,
             object: self.json.then(Map::new),
             lines: Vec::new(),
-            is_complete: true,
+            strategy: None,
+            odds: None,
+            incomplete: None,
         };
         let class = puzzle.class(&start)?;
         answer.put("start", || json!(start));
@@ -85,23 +93,69 @@ impl Arguments {
         if self.odds {
             answer.odds(&search, self.exact)?;
         }
-        let is_complete = answer.is_complete;
+        let is_complete = answer.incomplete.is_none();
         answer.put("complete", || json!(is_complete));
-        match &answer.object {
-            Some(object) => context.out.json(object)?,
-            None => {
-                answer.lines.iter().try_for_each(|(name, text)| context.out.field(name, text))?
-            }
+        if self.json {
+            context.out.json(&answer)?;
+        } else {
+            answer.write_text(&mut context.out)?;
         }
         context.out.finish()?;
-        Ok(Status::incomplete_if(
-            !is_complete,
-            "the forests that can be reached are endless, or too many for the memory limit",
-        ))
+        Ok(answer.incomplete.map_or(Status::Done, |why| Status::incomplete_if(true, why)))
+    }
+}
+
+impl Serialize for Answer<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        for (key, value) in self.object.iter().flatten() {
+            match (key.as_str(), &self.strategy, &self.odds) {
+                ("strategy", Some(way), _) => {
+                    map.serialize_entry(key, &List(|| way.names(self.puzzle)))?;
+                }
+                ("outcomes", _, Some(odds)) => {
+                    map.serialize_entry(key, &List(|| odds.outcomes.iter().map(odds::outcome)))?;
+                }
+                _ => map.serialize_entry(key, value)?,
+            }
+        }
+        map.end()
+    }
+}
+
+/// A JSON list whose items are made as they are written.
+struct List<F>(F);
+
+impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for List<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0())
     }
 }
 
 impl Answer<'_> {
+    fn write_text(&self, out: &mut output::Output) -> Result<()> {
+        self.lines.iter().try_for_each(|(name, text)| out.field(name, text))?;
+        let Some(odds) = &self.odds else { return Ok(()) };
+        for (forest, chance) in &odds.outcomes {
+            out.field("odds", format_args!("{chance:<12} {}", self.animals(forest)))?;
+        }
+        out.field("odds", format_args!("{:<12} never settles", odds.never))?;
+        let Some(survivors) = &odds.expected_survivors else { return Ok(()) };
+        let given = if odds.never.size.is_zero() { "" } else { ", given that play settles" };
+        out.field("expected", format_args!("{survivors} survivors{given}"))
+    }
+
+    /// Does a further part of the job, unless one was cut short before, and notes if this one is.
+    fn attempt<T>(
+        &mut self,
+        part: impl FnOnce() -> Result<Result<T, Incomplete>>,
+    ) -> Result<Option<T>> {
+        if self.incomplete.is_some() {
+            return Ok(None);
+        }
+        Ok(part()?.map_err(|why| self.incomplete = Some(why)).ok())
+    }
+
     fn put(&mut self, key: &str, value: impl FnOnce() -> serde_json::Value) {
         if let Some(object) = &mut self.object {
             object.insert(key.into(), value());
@@ -126,24 +180,24 @@ impl Answer<'_> {
         if forest.len() > 12 { named } else { format!("{forest}: {named}") }
     }
 
-    fn way(&mut self, strategy: Option<&Strategy>) {
-        let puzzle = self.puzzle;
-        self.put("strategy", || json!(strategy.map(|way| way.names(puzzle).collect_vec())));
-        if let Some(way) = strategy {
-            self.say("strategy", way.describe(puzzle));
+    fn way(&mut self, strategy: Option<Strategy>) {
+        self.put("strategy", || json!(null));
+        if let Some(way) = &strategy {
+            self.say("strategy", way.describe(self.puzzle));
         }
+        self.strategy = strategy;
     }
 
     fn solution(&mut self, search: &Search) -> Result<()> {
         let solution = search.solve()?;
-        self.is_complete = solution.fate != Fate::Unknown;
+        self.incomplete = solution.incomplete;
         let (totals, found) = (solution.totals, solution.fate.measures());
         for (key, count) in
             [("forests", totals.forests), ("moves", totals.moves), ("stable", totals.stable)]
         {
             self.put(key, || json!(count));
         }
-        let at_least = if self.is_complete { "" } else { "at least " };
+        let at_least = if solution.fate == Fate::Unknown { "at least " } else { "" };
         self.say("reachable", format_args!("{at_least}{}", output::totals(totals)));
         self.both("fate", solution.fate.name());
         let numbers =
@@ -172,7 +226,7 @@ impl Answer<'_> {
                 );
             }
         }
-        self.way(solution.strategy.as_ref());
+        self.way(solution.strategy);
         self.put("outcome", || json!(solution.outcome));
         if let Some(outcome) = &solution.outcome {
             self.say("outcome", self.animals(outcome));
@@ -181,7 +235,6 @@ impl Answer<'_> {
     }
 
     fn approach(&mut self, approach: Approach, condition: &str) {
-        self.is_complete = approach != Approach::Unknown;
         self.both("until", condition);
         let (reached, text, end) = match approach {
             Approach::Reached(forest, way) => {
@@ -190,7 +243,10 @@ impl Answer<'_> {
             Approach::Unreachable => {
                 (Some(false), "no: it holds at no forest that can be reached".into(), None)
             }
-            Approach::Unknown => (None, "unknown".into(), None),
+            Approach::Incomplete(why) => {
+                self.incomplete = Some(why);
+                (None, "unknown".into(), None)
+            }
         };
         let (forest, way) = end.unzip();
         self.put("reached", || json!(reached));
@@ -200,7 +256,7 @@ impl Answer<'_> {
         if let Some(way) = &way {
             self.say("steps", way.steps());
         }
-        self.way(way.as_ref());
+        self.way(way);
     }
 
     fn formulas(&mut self, start: &Forest) -> Result<()> {
@@ -231,8 +287,7 @@ impl Answer<'_> {
     }
 
     fn counts(&mut self, search: &Search) -> Result<()> {
-        let counts = if self.is_complete { search.count()? } else { None };
-        self.is_complete = counts.is_some();
+        let counts = self.attempt(|| search.count())?;
         let (strategies, plays) =
             counts.map(|counts| (counts.strategies.to_string(), counts.plays.to_string())).unzip();
         for (key, count) in [("strategies", strategies), ("plays", plays)] {
@@ -246,66 +301,25 @@ impl Answer<'_> {
     }
 
     fn odds(&mut self, search: &Search, exact: bool) -> Result<()> {
-        let odds = match (self.is_complete, exact) {
-            (false, _) => None,
-            (true, true) => search.odds()?.map(|odds| {
-                odds.map(|chance: BigRational| Chance {
-                    number: chance.to_f64().unwrap_or(0.0),
-                    fraction: Some(chance.to_string()),
-                })
-            }),
-            (true, false) => {
-                search.odds()?.map(|odds| odds.map(|number| Chance { number, fraction: None }))
-            }
-        };
-        self.is_complete = odds.is_some();
-        let Some(odds) = odds else {
+        let Some(odds) = self.attempt(|| odds::find(search, exact))? else {
             self.put("outcomes", || json!(null));
+            self.say("odds", "unknown");
             return Ok(());
         };
         self.both("weights", WEIGHTS);
-        let mut outcomes = Vec::new();
-        for (forest, chance) in &odds.outcomes {
-            let mut outcome = json!({ "forest": forest, "probability": chance.number });
-            if let Some(fraction) = &chance.fraction {
-                outcome["exact"] = json!(fraction);
-            }
-            outcomes.push(outcome);
-            self.say("odds", format_args!("{chance:<12} {}", self.animals(forest)));
-        }
-        self.put("outcomes", || json!(outcomes));
-        for (key, chance) in [
-            ("never_settles", Some(&odds.never)),
-            ("expected_survivors", odds.expected_survivors.as_ref()),
-        ] {
-            self.put(key, || json!(chance.map(|chance| chance.number)));
-            if exact {
-                self.put(&format!("{key}_exact"), || {
-                    json!(chance.and_then(|chance| chance.fraction.as_ref()))
-                });
+        if let Some(object) = &mut self.object {
+            object.insert("outcomes".into(), json!(null));
+            odds.never.put(object, "never_settles", "never_settles_exact");
+            let keys = ["expected_survivors", "expected_survivors_exact"];
+            match &odds.expected_survivors {
+                Some(mean) => mean.put(object, keys[0], keys[1]),
+                None => {
+                    let wanted = if exact { &keys[..] } else { &keys[..1] };
+                    object.extend(wanted.iter().map(|&key| (key.into(), json!(null))));
+                }
             }
         }
-        self.say("odds", format_args!("{:<12} never settles", odds.never));
-        if let Some(survivors) = &odds.expected_survivors {
-            let given = if odds.never.number > 0.0 { ", given that play settles" } else { "" };
-            self.say("expected", format_args!("{survivors} survivors{given}"));
-        }
+        self.odds = Some(odds);
         Ok(())
-    }
-}
-
-struct Chance {
-    number: f64,
-    fraction: Option<String>,
-}
-
-impl Display for Chance {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match (&self.fraction, self.number) {
-            (Some(fraction), _) => f.pad(fraction),
-            (None, 0.0) => f.pad("0"),
-            (None, number @ ..1e-4) => f.pad(&format!("{number:.5e}")),
-            (None, number) => f.pad(&format!("{number:.8}")),
-        }
     }
 }

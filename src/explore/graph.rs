@@ -11,13 +11,17 @@ use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
 
 use super::search::{self, Findings};
-use super::{Strategy, Totals};
+use super::{Incomplete, Part, Search, Strategy, Totals};
 use crate::error::Result;
 use crate::forest::Forest;
 use crate::measures::Fate;
-use crate::puzzle::Puzzle;
+use crate::puzzle::{Puzzle, Rule};
 use crate::settings::Settings;
 use crate::space;
+
+const BYTES_PER_MOVE: usize = 32;
+/// petgraph numbers its nodes and edges in 32 bits.
+const MAX_MOVES: usize = i32::MAX as usize;
 
 /// Forests, and the moves between them.
 ///
@@ -33,8 +37,10 @@ use crate::space;
 pub struct Graph<'p> {
     puzzle: &'p Puzzle,
     graph: DiGraph<Forest, usize>,
-    /// For each move that is not in the graph, the forest that it is from, in ascending order.
-    open_moves: Vec<NodeIndex>,
+    /// The forests with a move that is not in the graph, in ascending order.
+    open: Vec<NodeIndex>,
+    moves_left_out: u64,
+    incomplete: Option<Incomplete>,
     has_start: bool,
 }
 
@@ -53,7 +59,12 @@ type Arrival = (u64, Option<EdgeIndex>);
 impl<'p> Graph<'p> {
     /// The memory for a graph of so many forests, with their fates.
     pub(crate) fn bytes(puzzle: &Puzzle, forests: f64) -> f64 {
-        forests * (400 + 16 * puzzle.species().len() + 32 * puzzle.rules().len().min(16)) as f64
+        let likely_moves = puzzle.rules().len().min(16);
+        forests * (Self::bytes_per_forest(puzzle) + BYTES_PER_MOVE * likely_moves) as f64
+    }
+
+    fn bytes_per_forest(puzzle: &Puzzle) -> usize {
+        400 + 16 * puzzle.species().len()
     }
 
     /// Every forest with a population of at most `max`, in order.
@@ -62,10 +73,20 @@ impl<'p> Graph<'p> {
     /// The graph would not fit in memory, or the job was cancelled.
     pub fn up_to(puzzle: &'p Puzzle, max: u64, settings: &Settings) -> Result<Self> {
         let species = puzzle.species().len();
+        let rules_by_need = puzzle.rules().iter().map(Rule::animals_taken).counts();
+        let bytes = |max: u64| {
+            let moves = rules_by_need.iter().sorted().filter_map(|(&need, &rules)| {
+                Some(rules as f64 * space::forests_up_to(species, max.checked_sub(need)?))
+            });
+            let forests = space::forests_up_to(species, max);
+            let counted = forests * Self::bytes_per_forest(puzzle) as f64
+                + moves.sum::<f64>() * BYTES_PER_MOVE as f64;
+            counted.max(Self::bytes(puzzle, forests))
+        };
         settings.admit(
             || format!("the graph up to N = {max}"),
             max,
-            |max| Self::bytes(puzzle, space::forests_up_to(species, max)),
+            bytes,
             |max| format!("the largest bound that fits is {max}"),
         )?;
         let mut forests = vec![Forest(vec![0; species])];
@@ -80,7 +101,7 @@ impl<'p> Graph<'p> {
         }
         forests.sort_unstable();
         settings.progress.start(Some(forests.len() as u64));
-        Self::explore(puzzle, forests, 0, settings)
+        Self::explore(puzzle, forests, 0, &Incomplete::PopulationBound { max }, settings)
     }
 
     /// Every forest that `start` can reach, nearest first, as far as memory allows.
@@ -101,29 +122,49 @@ impl<'p> Graph<'p> {
     ) -> Result<Self> {
         let room = settings.memory_limit() as f64 / Self::bytes(puzzle, 1.0);
         settings.progress.start(None);
-        let graph = Self::explore(puzzle, vec![start.clone()], room as usize, settings)?;
-        Ok(Self { has_start: true, ..graph })
+        let search = Search::new(puzzle, start).with(settings);
+        let full = search.out_of_memory(Part::Graph);
+        let graph = Self::explore(puzzle, vec![start.clone()], room as usize, &full, settings)?;
+        let incomplete = graph.incomplete.map(|why| search.narrowed(why)).transpose()?;
+        Ok(Self { has_start: true, incomplete, ..graph })
     }
 
     /// Makes every move from `forests`, and from new forests while there are fewer than `room`.
+    /// `full` is why a move is left out after that.
     fn explore(
         puzzle: &'p Puzzle,
         forests: Vec<Forest>,
         room: usize,
+        full: &Incomplete,
         settings: &Settings,
     ) -> Result<Self> {
         let mut graph = DiGraph::new();
         let mut nodes: HashMap<Forest, NodeIndex> =
             forests.into_iter().map(|forest| (forest.clone(), graph.add_node(forest))).collect();
-        let (mut open_moves, mut next) = (Vec::new(), 0);
+        let mut open = Vec::new();
+        let mut moves_left_out = 0;
+        let mut incomplete = None;
+        let mut next = 0;
         while next < graph.node_count() {
             let from = NodeIndex::new(next);
             for (number, rule) in puzzle.rules().iter().enumerate() {
                 let Some(after) = rule.apply(&graph[from]) else { continue };
-                let has_room =
-                    nodes.len() < room && after.iter().all(|&count| count <= search::MAX_COUNT);
-                if !has_room && !nodes.contains_key(&after) {
-                    open_moves.push(from);
+                let bytes = nodes.len() * Self::bytes_per_forest(puzzle)
+                    + graph.edge_count() * BYTES_PER_MOVE;
+                let is_full = bytes as u64 > settings.memory_limit()
+                    || nodes.len() >= room && !nodes.contains_key(&after);
+                let obstacle = if is_full {
+                    Some(full.clone())
+                } else if graph.edge_count() == MAX_MOVES {
+                    Some(Incomplete::MoveLimit { limit: MAX_MOVES as u64 })
+                } else {
+                    let past = after.iter().position(|&count| count > search::MAX_COUNT);
+                    past.map(|at| Incomplete::CountLimit { species: puzzle.species()[at].clone() })
+                };
+                if obstacle.is_some() {
+                    incomplete = incomplete.or(obstacle);
+                    moves_left_out += 1;
+                    open.extend((open.last() != Some(&from)).then_some(from));
                     continue;
                 }
                 let to = *nodes.entry(after).or_insert_with_key(|new| graph.add_node(new.clone()));
@@ -132,7 +173,7 @@ impl<'p> Graph<'p> {
             next += 1;
             settings.progress.advance(1)?;
         }
-        Ok(Self { puzzle, graph, open_moves, has_start: false })
+        Ok(Self { puzzle, graph, open, moves_left_out, incomplete, has_start: false })
     }
 
     /// The puzzle whose graph this is.
@@ -145,14 +186,19 @@ impl<'p> Graph<'p> {
         &self.graph
     }
 
-    /// False if some move leads past the bound or the memory limit, and so is left out.
+    /// Why the first move that is left out is so, if any is.
+    pub fn incomplete(&self) -> Option<&Incomplete> {
+        self.incomplete.as_ref()
+    }
+
+    /// Whether no move is left out.
     pub fn is_complete(&self) -> bool {
-        self.open_moves.is_empty()
+        self.incomplete.is_none()
     }
 
     /// Whether some move from this forest is left out.
     pub fn is_open(&self, node: NodeIndex) -> bool {
-        self.open_moves.binary_search(&node).is_ok()
+        self.open.binary_search(&node).is_ok()
     }
 
     pub(crate) fn stable(&self) -> impl Iterator<Item = NodeIndex> {
@@ -162,7 +208,7 @@ impl<'p> Graph<'p> {
     pub(crate) fn totals(&self) -> Totals {
         Totals {
             forests: self.graph.node_count() as u64,
-            moves: (self.graph.edge_count() + self.open_moves.len()) as u64,
+            moves: self.graph.edge_count() as u64 + self.moves_left_out,
             stable: self.stable().count() as u64,
         }
     }
@@ -171,7 +217,7 @@ impl<'p> Graph<'p> {
     pub fn fates(&self) -> Vec<Fate> {
         let mut fates = vec![Fate::Never; self.graph.node_count()];
         let mut outcomes = vec![None; fates.len()];
-        for node in self.bfs(self.open_moves.iter().copied(), Direction::Incoming).into_keys() {
+        for node in self.bfs(self.open.iter().copied(), Direction::Incoming).into_keys() {
             fates[node.index()] = Fate::Unknown;
         }
         for stable in self.stable() {
@@ -218,13 +264,17 @@ impl<'p> Graph<'p> {
 
     /// What a search from the start finds.
     pub(super) fn findings(&self) -> Findings {
+        let mut findings = Findings { totals: self.totals(), ..Findings::default() };
+        if let Some(why) = &self.incomplete {
+            findings.cut_short(why.clone());
+            return findings;
+        }
         let arrivals = self.bfs([NodeIndex::new(0)], Direction::Outgoing);
-        let mut findings = Findings::default();
         let reached = self
             .stable()
             .filter(|node| findings.reach(self.graph[*node].clone(), arrivals[node].0));
         let way = reached.last().map(|outcome| self.way_to(outcome, &arrivals));
-        Findings { totals: self.totals(), complete: self.is_complete(), way, ..findings }
+        Findings { way, ..findings }
     }
 
     /// The smallest of the forests nearest to the start that meet a condition, with a way there.
@@ -233,10 +283,11 @@ impl<'p> Graph<'p> {
         mut meets: impl FnMut(NodeIndex) -> Result<bool>,
     ) -> Result<Findings> {
         let arrivals = self.bfs([NodeIndex::new(0)], Direction::Outgoing);
-        let mut findings = Findings { complete: self.is_complete(), ..Findings::default() };
-        for node in
-            self.graph.node_indices().sorted_by_key(|node| (arrivals[node].0, &self.graph[*node]))
-        {
+        let mut findings = Findings { incomplete: self.incomplete.clone(), ..Findings::default() };
+        // Beyond the nearest open forest, a nearer or a smaller one may be missing.
+        let whole = self.open.first().map_or(u64::MAX, |node| arrivals[node].0);
+        let sure = self.graph.node_indices().filter(|node| arrivals[node].0 <= whole);
+        for node in sure.sorted_by_key(|node| (arrivals[node].0, &self.graph[*node])) {
             if meets(node)? {
                 findings.end = Some(self.graph[node].clone());
                 findings.way = Some(self.way_to(node, &arrivals));

@@ -120,7 +120,7 @@ fn an_endless_search_stops_at_its_memory_limit() {
     let settings = Settings { memory: Some(1 << 20), ..Settings::default() };
     let search = Search::new(&endless, &endless.forest([1, 0]).unwrap()).with(&settings);
     assert_eq!(search.solve().unwrap().fate, Fate::Unknown);
-    assert_eq!(search.count().unwrap(), None);
+    assert_eq!(search.count().unwrap(), Err(magic_forest::Incomplete::Endless));
     let slow_pump = puzzle("species a b c | a -> b | b -> a + c");
     assert_eq!(solve(&slow_pump, &[2, 0, 0]).fate, Fate::Unknown);
 }

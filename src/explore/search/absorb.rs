@@ -3,6 +3,9 @@
 //! The visits v solve v = inflow + v·P. In floating point that is a sparse LU. Its error grows
 //! with the length of play, so where play lingers, and for fractions, forests are eliminated one
 //! by one instead. That never subtracts (after Grassmann, Taksar and Heyman), and so stays accurate.
+//!
+//! Where visits differ by more than the range of an `f64`, an LU still gets the larger ones right.
+//! Those forests are taken out, and the rest are solved again on their own scale.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
@@ -11,10 +14,34 @@ use faer::prelude::Solve;
 use faer::sparse::linalg::cholesky::{SymmetricOrdering, factorize_symbolic_cholesky};
 use faer::sparse::{SparseColMat, Triplet};
 use faer::{Col, Side};
+use itertools::Itertools;
+use num_traits::Zero;
 
-use super::odds::sealed::Arithmetic;
+use super::arithmetic::{Arithmetic, add_counted, heap_bytes};
+use super::wide::WideFloat;
 use crate::error::{Error, Result};
-use crate::settings::Settings;
+use crate::settings::Progress;
+
+/// All that underflow can take from a chance is far below the last digit of this.
+pub const SMALLEST_TRUSTED: f64 = 1e-250;
+
+/// Why a pass over the odds gave up.
+pub enum Stop {
+    Failed(Error),
+    Memory,
+    /// An `f64` cannot be trusted with the size of some number.
+    Range,
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+pub fn check_memory(needed: u64, room: u64) -> Result<(), Stop> {
+    if needed <= room { Ok(()) } else { Err(Stop::Memory) }
+}
 
 /// Forests that can all reach each other, and of which some has a move out.
 pub struct Tangle<P> {
@@ -27,25 +54,41 @@ pub struct Tangle<P> {
 }
 
 impl Tangle<f64> {
-    pub fn visits_in_floating_point(self, settings: &Settings) -> Result<Vec<f64>> {
-        /// Play this long costs six of sixteen digits.
-        const LONGEST_PLAY: f64 = 1e6;
-        self.admit(settings)?;
-        let inflow: f64 = self.inflow.iter().sum();
-        let is_accurate = |visits: &Vec<f64>| {
-            let outflow: f64 =
-                visits.iter().zip(&self.exits).map(|(visits, exit)| visits * exit).sum();
-            visits.iter().map(|visits| visits.abs()).sum::<f64>() <= LONGEST_PLAY * inflow
-                && (outflow - inflow).abs() <= 1e-10 * inflow
-        };
-        if let Some(visits) = self.visits_by_lu().filter(is_accurate) {
+    /// `room` is the memory that is left beside the tangle.
+    pub fn visits_in_floating_point(
+        self,
+        room: u64,
+        progress: &Progress,
+    ) -> Result<Vec<f64>, Stop> {
+        /// More visits could blow up a chance that underflowed into one that matters.
+        const MOST_VISITS: f64 = 1e30;
+        self.admit(room)?;
+        if let Some(visits) = self.visits_by_lu().filter(|visits| self.is_solved_by(visits)) {
             return Ok(visits.into_iter().map(|visits| visits.max(0.0)).collect());
         }
-        let visits = self.visits_by_elimination(settings)?;
-        if visits.iter().all(|visits| visits.is_finite()) {
-            return Ok(visits);
+        let visits = self.visits_by_elimination(room, progress)?;
+        if visits.iter().all(|&visits| visits <= MOST_VISITS) {
+            Ok(visits)
+        } else {
+            Err(Stop::Range)
         }
-        Err(Error::Input("play lasts too long for floating point; ask for exact fractions".into()))
+    }
+
+    /// Whether play is short, and what enters also leaves: in all, and at each forest to the
+    /// digits of its own visits, so that rare ones are not lost in the rounding of the others.
+    fn is_solved_by(&self, visits: &[f64]) -> bool {
+        /// Play this long costs six of sixteen digits.
+        const LONGEST_PLAY: f64 = 1e6;
+        const TOLERANCE: f64 = 1e-10;
+        const NEGLIGIBLE: f64 = 1e-290;
+        let agree = |a: f64, b: f64| (a - b).abs() <= TOLERANCE * b + NEGLIGIBLE;
+        let inflow: f64 = self.inflow.iter().sum();
+        let outflow: f64 = visits.iter().zip(&self.exits).map(|(visits, exit)| visits * exit).sum();
+        let mut arrivals = self.inflow.clone();
+        self.moves.iter().for_each(|&(from, to, chance)| arrivals[to] += visits[from] * chance);
+        visits.iter().map(|visits| visits.abs()).sum::<f64>() <= LONGEST_PLAY * inflow
+            && agree(outflow, inflow)
+            && arrivals.iter().zip(visits).all(|(&arrivals, &visits)| agree(arrivals, visits))
     }
 
     /// The identity less the moves, each at the row and column that `place` gives.
@@ -62,17 +105,17 @@ impl Tangle<f64> {
     }
 
     /// Estimates the factors from the fill of a symmetric matrix with the same moves.
-    fn admit(&self, settings: &Settings) -> Result<()> {
+    fn admit(&self, room: u64) -> Result<(), Stop> {
         const BYTES_PER_ENTRY: u64 = 64;
+        const BYTES_PER_MATRIX_ENTRY: usize = 80;
+        let matrix = ((self.inflow.len() + self.moves.len()) * BYTES_PER_MATRIX_ENTRY) as u64;
+        check_memory(matrix, room)?;
         let fill = self.matrix(|a, b| (a.max(b), a.min(b))).and_then(|lower| {
             let ordering = SymmetricOrdering::Amd;
             factorize_symbolic_cholesky(lower.symbolic(), Side::Lower, ordering, Default::default())
                 .ok()
         });
-        self.check_memory(
-            fill.map_or(u64::MAX, |fill| fill.len_val() as u64 * BYTES_PER_ENTRY),
-            settings,
-        )
+        check_memory(matrix + fill.ok_or(Stop::Memory)?.len_val() as u64 * BYTES_PER_ENTRY, room)
     }
 
     fn visits_by_lu(&self) -> Option<Vec<f64>> {
@@ -82,18 +125,100 @@ impl Tangle<f64> {
     }
 }
 
-impl<P: Arithmetic> Tangle<P> {
-    fn check_memory(&self, needed: u64, settings: &Settings) -> Result<()> {
-        let limit = settings.memory_limit();
-        if needed <= limit {
-            return Ok(());
+impl Tangle<WideFloat> {
+    /// `room` is the memory that is left beside the tangle.
+    pub fn visits_of_any_size(
+        mut self,
+        room: u64,
+        progress: &Progress,
+    ) -> Result<Vec<WideFloat>, Stop> {
+        /// Each LU must settle one forest in so many, which bounds the work of all of them.
+        const LEAST_SHARE: usize = 8;
+        let mut visits = vec![WideFloat::zero(); self.inflow.len()];
+        let mut unsolved = (0..visits.len()).collect_vec();
+        while !unsolved.is_empty() {
+            progress.check()?;
+            let Some(found) = self.larger_visits(room) else { break };
+            if LEAST_SHARE * found.iter().flatten().count() < found.len() {
+                break;
+            }
+            for (&forest, found) in unsolved.iter().zip(&found) {
+                visits[forest] = found.unwrap_or(WideFloat::zero());
+            }
+            unsolved = unknown_among(unsolved, &found);
+            self = self.without(&found);
         }
-        let job = format!("the linear system for {} forests on cycles", self.inflow.len());
-        Err(Error::TooLarge { job, needed, limit, advice: "try a smaller start".into() })
+        for (forest, found) in unsolved.into_iter().zip(self.visits_by_elimination(room, progress)?)
+        {
+            visits[forest] = found;
+        }
+        Ok(visits)
     }
 
-    pub fn visits_by_elimination(mut self, settings: &Settings) -> Result<Vec<P>> {
+    /// The visits that are within the range of an `f64` from the largest inflow.
+    /// Nothing if an LU does not fit, or is not accurate.
+    fn larger_visits(&self, room: u64) -> Option<Vec<Option<WideFloat>>> {
+        let room = room.checked_sub(Tangle::<f64>::bytes(self.inflow.len(), self.moves.len()))?;
+        let unit = *self.inflow.iter().max_by(|a, b| a.log10().total_cmp(&b.log10()))?;
+        let moves = self.moves.iter().map(|&(from, to, chance)| (from, to, chance.rounded()));
+        let plain = Tangle {
+            inflow: self.inflow.iter().map(|&chance| (chance / unit).rounded()).collect(),
+            exits: self.exits.iter().map(|chance| chance.rounded()).collect(),
+            moves: moves.collect(),
+        };
+        plain.admit(room).ok()?;
+        let visits = plain.visits_by_lu().filter(|visits| plain.is_solved_by(visits))?;
+        let trusted = |visits| (visits >= SMALLEST_TRUSTED).then(|| WideFloat::new(visits) * unit);
+        Some(visits.into_iter().map(trusted).collect())
+    }
+
+    /// The forests whose visits are not known. Moves from the others enter, and moves to them leave.
+    fn without(mut self, known: &[Option<WideFloat>]) -> Self {
+        let kept = unknown_among((0..known.len()).collect(), known);
+        let place = |forest| kept.partition_point(|&other| other < forest);
+        self.moves.retain_mut(|(from, to, chance)| {
+            match (known[*from], known[*to]) {
+                (Some(visits), _) => self.inflow[*to] += visits * *chance,
+                (None, Some(_)) => self.exits[*from] += *chance,
+                (None, None) => {
+                    (*from, *to) = (place(*from), place(*to));
+                    return true;
+                }
+            }
+            false
+        });
+        Self {
+            inflow: unknown_among(self.inflow, known),
+            exits: unknown_among(self.exits, known),
+            moves: self.moves,
+        }
+    }
+}
+
+fn unknown_among<T>(items: Vec<T>, known: &[Option<WideFloat>]) -> Vec<T> {
+    items
+        .into_iter()
+        .zip(known)
+        .filter(|(_, known)| known.is_none())
+        .map(|(item, _)| item)
+        .collect()
+}
+
+impl<P: Arithmetic> Tangle<P> {
+    pub fn bytes(forests: usize, moves: usize) -> u64 {
+        /// For numbering the forests while the tangle is made.
+        const INDEX: usize = 40;
+        (forests * (INDEX + 2 * size_of::<P>()) + moves * size_of::<(usize, usize, P)>()) as u64
+    }
+
+    /// `room` is the memory that is left beside the tangle, without the digits of its numbers.
+    pub fn visits_by_elimination(mut self, room: u64, progress: &Progress) -> Result<Vec<P>, Stop> {
         let size = self.inflow.len();
+        // A move is in a list and in a set. A forest has both, with spare places in them.
+        let per_move = 32 + 2 * size_of::<P>() as u64;
+        let mut held = (self.moves.len() + 8 * size) as u64 * per_move;
+        held += heap_bytes(self.inflow.iter().chain(&self.exits));
+        check_memory(held, room)?;
         let (mut onwards, mut sources) =
             (vec![Moves::<P>::new(); size], vec![BTreeSet::new(); size]);
         for (from, to, chance) in self.moves.drain(..) {
@@ -101,27 +226,29 @@ impl<P: Arithmetic> Tangle<P> {
                 merged(std::mem::take(&mut onwards[from]), [(to, chance)].into_iter(), |_| ());
             sources[to].insert(from);
         }
+        held += onwards.iter().map(digits).sum::<u64>();
         // The forest that makes the fewest new moves goes first.
         let mut turns: BinaryHeap<_> = (0..size).map(|forest| Reverse((0, forest))).collect();
-        let (mut eliminated, mut entries) = (Vec::new(), 0);
+        let mut eliminated = Vec::new();
         while let Some(Reverse((cost, forest))) = turns.pop() {
             let cost_now = onwards[forest].len() * sources[forest].len();
             if cost_now > cost {
                 turns.push(Reverse((cost_now, forest)));
                 continue;
             }
-            settings.progress.check()?;
+            progress.check()?;
             let own = std::mem::take(&mut onwards[forest]);
             let leaves =
                 own.iter().fold(self.exits[forest].clone(), |sum, (_, chance)| sum + chance);
             let entered = self.inflow[forest].clone() / &leaves;
             for &(to, ref chance) in &own {
-                self.inflow[to] += entered.clone() * chance;
+                add_counted(&mut self.inflow[to], entered.clone() * chance, &mut held);
                 sources[to].remove(&forest);
             }
             let mut shares = Vec::new();
             for from in std::mem::take(&mut sources[forest]) {
                 let mut moves = std::mem::take(&mut onwards[from]);
+                held -= digits(&moves);
                 let share = moves.remove(moves.partition_point(|(to, _)| *to < forest)).1 / &leaves;
                 let detours = own
                     .iter()
@@ -129,19 +256,25 @@ impl<P: Arithmetic> Tangle<P> {
                     .map(|(to, chance)| (*to, share.clone() * chance));
                 onwards[from] = merged(moves, detours, |to| {
                     sources[to].insert(from);
-                    entries += 1;
+                    held += per_move;
                 });
                 let exit = share.clone() * &self.exits[forest];
-                self.exits[from] += exit;
+                add_counted(&mut self.exits[from], exit, &mut held);
+                held += digits(&onwards[from]) + share.heap_bytes();
+                check_memory(held, room)?;
                 shares.push((from, share));
             }
-            self.check_memory(entries * (32 + 2 * size_of::<P>() as u64), settings)?;
+            held += entered.heap_bytes();
+            held -= digits(&own);
             eliminated.push((forest, entered, shares));
         }
         let mut visits = vec![P::zero(); size];
         for (forest, entered, shares) in eliminated.into_iter().rev() {
+            held -= entered.heap_bytes() + digits(&shares);
             visits[forest] =
                 shares.into_iter().fold(entered, |sum, (from, share)| sum + share * &visits[from]);
+            held += visits[forest].heap_bytes();
+            check_memory(held, room)?;
         }
         Ok(visits)
     }
@@ -149,6 +282,10 @@ impl<P: Arithmetic> Tangle<P> {
 
 /// Where a forest's moves lead, in ascending order, with their chances.
 type Moves<P> = Vec<(usize, P)>;
+
+fn digits<P: Arithmetic>(moves: &Moves<P>) -> u64 {
+    heap_bytes(moves.iter().map(|(_, chance)| chance))
+}
 
 /// The sum of two such lists. `on_new` is told of each forest that only `more` leads to.
 fn merged<P: Arithmetic>(

@@ -5,8 +5,11 @@ use std::fmt;
 use num_bigint::BigUint;
 
 use super::Findings;
-use super::network::Network;
+use super::network::{Network, Order};
 use crate::error::Result;
+
+/// The memory for a number, beside its digits.
+const BYTES_PER_NUMBER: u64 = 56;
 
 /// An exact number of plays.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,12 +40,12 @@ pub struct Counts {
 
 /// Nothing if the numbers outgrow the memory limit.
 pub fn count(network: &Network) -> Result<Option<Counts>> {
-    let (plays, strategies) = rayon::join(|| plays(network), || strategies(network));
+    let Some(order) = network.order() else { return Ok(None) };
+    let (plays, strategies) = rayon::join(|| plays(network, &order), || strategies(network));
     Ok(plays?.zip(strategies?).map(|(plays, strategies)| Counts { plays, strategies }))
 }
 
-fn plays(network: &Network) -> Result<Option<Count>> {
-    let order = network.order();
+fn plays(network: &Network, order: &Order) -> Result<Option<Count>> {
     let forests = order.forests.iter().map(|&forest| forest as usize);
     let loops = |forest| network.targets(forest).any(|to| to == forest);
     if !order.tangles.is_empty() || forests.clone().any(loops) {
@@ -79,17 +82,21 @@ fn ways(
     ends: impl Fn(usize) -> bool,
 ) -> Result<Option<BigUint>> {
     let settings = &network.search.settings;
-    let room = settings.memory_limit().saturating_sub(network.bytes()) / 2;
+    // Plays and strategies are counted side by side, each with a slot and a depth for a forest.
+    let room = (network.room() / 2).saturating_sub(8 * network.len() as u64);
     // Only forests that have been reached and not yet left have a number. Slot 0 stands for none.
     let (mut slots, mut free) = (vec![0_u32; network.len()], Vec::new());
     let mut numbers = vec![BigUint::ZERO, 1_u8.into()];
     slots[0] = 1;
     let mut total = BigUint::ZERO;
+    let mut most_bits = 0;
     for from in order {
         settings.progress.check()?;
         let slot = slots[from];
         let here = std::mem::take(&mut numbers[slot as usize]);
-        if numbers.len() as u64 * (here.bits() / 8) > room {
+        most_bits = most_bits.max(here.bits());
+        // A slot keeps the largest buffer that it has had, and buffers grow by doubling.
+        if numbers.len() as u64 * (BYTES_PER_NUMBER + 2 * most_bits / 8) > room {
             return Ok(None);
         }
         for to in network.targets(from).filter(|&to| counts(from, to)) {

@@ -47,7 +47,8 @@ impl Grid {
     }
 
     pub fn bytes(&self) -> usize {
-        self.cells.len()
+        let places = self.axes.iter().map(|(_, _, places)| size_of_val(places.as_slice()));
+        self.cells.len() + places.sum::<usize>()
     }
 
     #[inline(always)]

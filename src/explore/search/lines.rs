@@ -61,7 +61,9 @@ pub fn search(search: &Search) -> Result<Option<Findings>> {
     let suits = puzzle.trend() != Trend::MayRise
         && (SHORTEST_LINES * start.len() as u64..=axis::MAX_POPULATION).contains(&population);
     let Some(axis) = suits.then(|| Axis::new(puzzle)).flatten() else { return Ok(None) };
-    let rules = puzzle.rules().iter().filter(|rule| !rule.changes().is_empty()).map(|rule| {
+    // A rule that takes more than the population never applies, and its change may not fit a key.
+    let can_act = |rule: &&Rule| !rule.changes().is_empty() && rule.animals_taken() <= population;
+    let rules = puzzle.rules().iter().filter(can_act).map(|rule| {
         let change = axis::counts(|species| rule.change(species));
         (rule, change, axis.key(&change))
     });

@@ -6,11 +6,13 @@
 //! [`lines`] of them at a time. What is left gets a [`queue`] of packed forests.
 
 mod absorb;
+mod arithmetic;
 mod axis;
 mod count;
 mod frame;
 mod goal;
 mod grid;
+mod incomplete;
 mod lines;
 mod moves;
 mod network;
@@ -20,10 +22,13 @@ mod queue;
 mod runs;
 mod strategy;
 mod table;
+mod wide;
 
 pub use count::{Count, Counts};
+pub use incomplete::{Incomplete, MAX_COUNT, Part};
 pub use odds::{Odds, Probability};
 pub use strategy::Strategy;
+pub use wide::WideFloat;
 
 use super::{Graph, Totals};
 use crate::error::{Error, Result};
@@ -37,9 +42,6 @@ use crate::text::with_commas;
 use frame::Frame;
 use goal::Goal;
 use network::Network;
-
-/// The largest count of one species that a search can hold.
-pub const MAX_COUNT: u64 = u32::MAX as u64;
 
 /// Most searches from fewer animals are over before another thread has woken.
 const SMALL_POPULATION: u64 = 200;
@@ -67,12 +69,14 @@ pub struct Search<'p> {
 pub struct Solution {
     /// The forests that can be reached; or, if the fate is unknown, those reached so far.
     pub totals: Totals,
-    /// Unknown if the search stopped at a limit.
+    /// Unknown if the search was cut short.
     pub fate: Fate,
     /// A shortest play that leaves `best`. It has been replayed.
     pub strategy: Option<Strategy>,
     /// Where the strategy ends: the smallest forest at which one can.
     pub outcome: Option<Forest>,
+    /// Why the fate is unknown or the strategy is missing, if it is.
+    pub incomplete: Option<Incomplete>,
 }
 
 /// Whether a forest can come to meet a condition.
@@ -82,15 +86,15 @@ pub enum Approach {
     Reached(Forest, Strategy),
     /// No forest that it can reach does.
     Unreachable,
-    /// The search stopped at a limit.
-    Unknown,
+    /// The search was cut short before it found one.
+    Incomplete(Incomplete),
 }
 
 /// What any kind of BFS gathers.
 pub(super) struct Findings {
     pub totals: Totals,
     pub fate: Fate,
-    pub complete: bool,
+    pub incomplete: Option<Incomplete>,
     /// The outcome of a strategy, or the forest that meets the goal.
     pub end: Option<Forest>,
     pub way: Option<Strategy>,
@@ -98,7 +102,8 @@ pub(super) struct Findings {
 
 impl Default for Findings {
     fn default() -> Self {
-        Self { totals: Totals::default(), fate: Fate::Never, complete: true, end: None, way: None }
+        let totals = Totals::default();
+        Self { totals, fate: Fate::Never, incomplete: None, end: None, way: None }
     }
 }
 
@@ -111,6 +116,25 @@ impl Findings {
             self.end = Some(stable);
         }
         is_end
+    }
+
+    /// Keeps only the totals so far.
+    pub fn cut_short(&mut self, why: Incomplete) {
+        *self = Self {
+            totals: self.totals,
+            fate: Fate::Unknown,
+            incomplete: Some(why),
+            ..Self::default()
+        };
+    }
+
+    /// Takes in the moves to the end, unless they need more than what `held` leaves of the memory.
+    pub fn trace(&mut self, last_to_first: impl Iterator<Item = usize>, held: u64, limit: u64) {
+        self.way = Strategy::within(limit.saturating_sub(held), last_to_first);
+        if self.way.is_none() {
+            let part = Part::Strategy;
+            self.incomplete = Some(Incomplete::MemoryLimit { part, limit, may_be_endless: false });
+        }
     }
 }
 
@@ -136,13 +160,9 @@ impl<'p> Search<'p> {
         } else {
             self.explore(None)?
         };
-        let totals = findings.totals;
-        if !findings.complete {
-            return Ok(Solution { totals, fate: Fate::Unknown, strategy: None, outcome: None });
-        }
-        let fate = findings.fate.clone();
-        let (outcome, strategy) = self.replayed(findings).unzip();
-        Ok(Solution { totals, fate, strategy, outcome })
+        let Findings { totals, fate, incomplete, end, way } = findings;
+        let (outcome, strategy) = self.replayed(end, way).unzip();
+        Ok(Solution { totals, fate, strategy, outcome, incomplete })
     }
 
     /// A shortest way to a forest where `condition` holds.
@@ -155,8 +175,8 @@ impl<'p> Search<'p> {
         let needs_fates = !condition.measures().is_empty();
         let findings = if needs_fates || self.settings.reference {
             let graph = Graph::within_memory(self.puzzle, &self.start, &self.settings)?;
-            if needs_fates && !graph.is_complete() {
-                return Ok(Approach::Unknown);
+            if needs_fates && let Some(why) = graph.incomplete() {
+                return Ok(Approach::Incomplete(why.clone()));
             }
             let fates = if needs_fates { graph.fates() } else { Vec::new() };
             let fate = |node: usize| fates.get(node).unwrap_or(&Fate::Unknown);
@@ -164,27 +184,68 @@ impl<'p> Search<'p> {
         } else {
             self.explore(Some(&Goal::new(self, condition)))?
         };
-        let missed = if findings.complete { Approach::Unreachable } else { Approach::Unknown };
-        Ok(self.replayed(findings).map_or(missed, |(end, way)| Approach::Reached(end, way)))
+        Ok(match self.replayed(findings.end, findings.way) {
+            Some((end, way)) => Approach::Reached(end, way),
+            None => findings.incomplete.map_or(Approach::Unreachable, Approach::Incomplete),
+        })
     }
 
-    /// How many plays and strategies there are; nothing if the search stopped at a limit.
+    /// How many plays and strategies there are, or why they could not be counted.
     ///
     /// # Errors
     /// The search is sure not to fit in memory, or was cancelled.
-    pub fn count(&self) -> Result<Option<Counts>> {
-        Network::new(self)?.map_or(Ok(None), |network| count::count(&network))
+    pub fn count(&self) -> Result<Result<Counts, Incomplete>> {
+        self.on_network(Part::Counts, count::count)
     }
 
-    /// The chance of each outcome in random play; nothing if the search stopped at a limit.
+    /// The chance of each outcome in random play, or why they could not be worked out.
     ///
     /// A rule's weight is its rate times the number of ways to pick the animals that it takes.
-    /// `P` is `f64`, or [`num_rational::BigRational`] for exact fractions.
+    /// `P` is [`WideFloat`], `f64`, or [`num_rational::BigRational`] for exact fractions. A chance
+    /// is zero only for what is impossible.
     ///
     /// # Errors
-    /// The search or its linear system would not fit in memory, or the job was cancelled.
-    pub fn odds<P: Probability>(&self) -> Result<Option<Odds<P>>> {
-        Network::new(self)?.map(|network| odds::odds(&network)).transpose()
+    /// The search is sure not to fit in memory, or was cancelled; or `P` is `f64`, and some chance
+    /// is too small for it.
+    pub fn odds<P: Probability>(&self) -> Result<Result<Odds<P>, Incomplete>> {
+        self.on_network(Part::Odds, P::odds)
+    }
+
+    /// Keeps every move for `work`, which gives nothing if it outgrows the memory limit.
+    fn on_network<T>(
+        &self,
+        part: Part,
+        work: impl FnOnce(&Network) -> Result<Option<T>>,
+    ) -> Result<Result<T, Incomplete>> {
+        let limit = self.settings.memory_limit();
+        let too_large = Incomplete::MemoryLimit { part, limit, may_be_endless: false };
+        Ok(match Network::new(self, part)? {
+            Ok(network) => work(&network)?.ok_or(too_large),
+            Err(why) => Err(self.narrowed(why)?),
+        })
+    }
+
+    /// That `part` reached the memory limit, with nothing known yet of what lies beyond.
+    pub(super) fn out_of_memory(&self, part: Part) -> Incomplete {
+        Incomplete::MemoryLimit { part, limit: self.settings.memory_limit(), may_be_endless: true }
+    }
+
+    /// Settles whether a job that may be endless is so, if weights or a small search can tell.
+    pub(super) fn narrowed(&self, why: Incomplete) -> Result<Incomplete> {
+        let Incomplete::MemoryLimit { part, limit, may_be_endless: true } = why else {
+            return Ok(why);
+        };
+        let finite = Incomplete::MemoryLimit { part, limit, may_be_endless: false };
+        let memory = (limit / 8).clamp(2 << 20, 32 << 20);
+        if self.puzzle.has_bounding_weights(&self.start, memory) {
+            return Ok(finite);
+        }
+        let small = self.clone().with(&Settings { memory: Some(memory), ..self.settings.part() });
+        Ok(match queue::search(&small, None)?.incomplete {
+            None => finite,
+            Some(Incomplete::Endless) => Incomplete::Endless,
+            Some(_) => why,
+        })
     }
 
     fn explore(&self, goal: Option<&Goal>) -> Result<Findings> {
@@ -202,11 +263,14 @@ impl<'p> Search<'p> {
             };
             quickly.map_or_else(|| queue::search(self, goal), Ok)
         };
-        if self.start.population() < SMALL_POPULATION { search() } else { in_pool(search) }
+        let is_small = self.start.population() < SMALL_POPULATION;
+        let mut findings = if is_small { search() } else { in_pool(search) }?;
+        findings.incomplete = findings.incomplete.map(|why| self.narrowed(why)).transpose()?;
+        Ok(findings)
     }
 
-    fn replayed(&self, findings: Findings) -> Option<(Forest, Strategy)> {
-        let (end, way) = (findings.end?, findings.way?.regrouped(self.puzzle, &self.start));
+    fn replayed(&self, end: Option<Forest>, way: Option<Strategy>) -> Option<(Forest, Strategy)> {
+        let (end, way) = (end?, way?.regrouped(self.puzzle, &self.start));
         let replayed = way.replay(self.puzzle, &self.start);
         assert_eq!(replayed.as_ref(), Some(&end), "a bug: the way that was found does not replay");
         Some((end, way))
@@ -227,7 +291,7 @@ fn check_counts(puzzle: &Puzzle, start: &Forest) -> Result<()> {
 ///
 /// Rules whose changes are independent, each made at most so often that the start has the animals
 /// for all of them, reach a whole box of distinct forests. `bytes` is given the box's size and the
-/// length of its side.
+/// length of its side. That is only a lower bound, so it cannot tell which start would fit.
 pub(super) fn admit(
     puzzle: &Puzzle,
     start: &Forest,
@@ -238,7 +302,6 @@ pub(super) fn admit(
     const PLENTY: u64 = 16;
     check_counts(puzzle, start)?;
     let (mut span, mut demand) = (Lattice::default(), vec![0; start.len()]);
-    let richest = start.iter().copied().max().unwrap_or(0);
     for rule in
         puzzle.rules().iter().filter(|rule| rule.growth() <= 0 && rule.repeats(start) >= PLENTY)
     {
@@ -248,15 +311,16 @@ pub(super) fn admit(
     }
     let times =
         start.iter().zip(&demand).filter_map(|(count, &each)| count.checked_div(each)).min();
-    let estimate = |largest: u64| {
-        let side =
-            (times.unwrap_or(0) as f64 * largest as f64 / richest.max(1) as f64).floor() + 1.0;
-        bytes(side.powi(span.rank() as i32), side)
-    };
-    settings.admit(
-        || format!("{job} from {start}"),
-        richest,
-        estimate,
-        |largest| format!("in these proportions, no start with a count above {largest} can fit"),
-    )
+    let side = times.unwrap_or(0) as f64 + 1.0;
+    let least = bytes(side.powi(span.rank() as i32), side);
+    let limit = settings.memory_limit();
+    if least <= limit as f64 {
+        return Ok(());
+    }
+    Err(Error::TooLarge {
+        job: format!("{job} from {start}"),
+        needed: least as u64,
+        limit,
+        advice: "that estimate is a lower bound, so try a much smaller start".into(),
+    })
 }

@@ -43,6 +43,10 @@ impl Arrivals {
         self.rules.push(rule);
     }
 
+    pub fn bytes(&self) -> usize {
+        self.packed.capacity() * size_of::<u64>() + self.rules.capacity() * size_of::<u16>()
+    }
+
     pub fn clear(&mut self) {
         self.packed.clear();
         self.rules.clear();

@@ -6,16 +6,22 @@ use fearless_simd::Simd;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
-use super::Search;
 use super::frame::Frame;
 use super::packing::{self, Outgrown, Packing};
 use super::table::{Table, with_words};
+use super::{Incomplete, Part, Search};
 use crate::error::Result;
 use crate::forest::Forest;
 
 /// The memory for a forest beside its packing: its first move, its turn, and a number or two.
 const BYTES_PER_FOREST: usize = 64;
 const BYTES_PER_MOVE: usize = 10;
+/// The memory for an order, and for finding the components of a graph with cycles.
+const ORDER_BYTES_PER_FOREST: usize = 16;
+const COMPONENT_BYTES_PER_FOREST: usize = 96;
+const COMPONENT_BYTES_PER_MOVE: usize = 20;
+/// Forests and moves are numbered in 32 bits.
+const MAX_MOVES: usize = i32::MAX as usize;
 
 /// Forests are numbered in BFS order, so the start is 0.
 pub struct Network<'s> {
@@ -38,8 +44,8 @@ pub struct Order {
 }
 
 impl<'s> Network<'s> {
-    /// Nothing if it outgrows the memory limit.
-    pub fn new(search: &'s Search) -> Result<Option<Self>> {
+    /// `part` is what the moves are kept for.
+    pub fn new(search: &'s Search, part: Part) -> Result<Result<Self, Incomplete>> {
         let Search { puzzle, start, settings } = search;
         let least = (8 + BYTES_PER_FOREST + BYTES_PER_MOVE) as f64;
         super::admit(puzzle, start, settings, "keeping every move", |forests, _| forests * least)?;
@@ -53,17 +59,25 @@ impl<'s> Network<'s> {
                 rules: Vec::new(),
             };
             let is_whole = with_words!(packing.words, |simd, words| network.explore(simd, words))?;
-            Ok(is_whole.map(|is_whole| is_whole.then_some(network)))
+            Ok(is_whole.map(|is_whole| match is_whole {
+                true => Ok(network),
+                false if network.targets.len() > MAX_MOVES => {
+                    Err(Incomplete::MoveLimit { limit: MAX_MOVES as u64 })
+                }
+                false => Err(search.out_of_memory(part)),
+            }))
         })?;
         Ok(network.flatten())
     }
 
-    /// Says whether it fit in memory.
+    /// Says whether it stayed within the limits.
     #[inline(always)]
     fn explore(&mut self, simd: impl Simd, words: usize) -> Result<Result<bool, Outgrown>> {
         /// The moves of so many forests are looked up together, so that cache misses overlap.
         const BATCH: usize = 64;
+        const BATCH_WORDS: usize = 1 << 17;
         let Search { puzzle, start, settings } = self.search;
+        let batch = (BATCH_WORDS / (words * puzzle.rules().len()).max(1)).clamp(1, BATCH);
         // Where all ways to a forest have one length, a move can only lead to the next level.
         let forgets_levels = Frame::new(puzzle, start).is_some();
         let (mut numbers, mut level_end) = (Table::default(), 1);
@@ -71,10 +85,12 @@ impl<'s> Network<'s> {
         numbers.insert(simd, &self.forests, 0);
         settings.progress.start(None);
         while self.len() < level_end {
-            let batch = self.len()..level_end.min(self.len() + BATCH);
+            let batch = self.len()..level_end.min(self.len() + batch);
             settings.progress.advance(batch.len() as u64)?;
-            let bytes = self.bytes() + (numbers.len() * Table::<u32>::bytes_each(words)) as u64;
-            if bytes > settings.memory_limit() || self.targets.len() > i32::MAX as usize {
+            // While the table grows, the old one is still there.
+            let table = numbers.len() * Table::<u32>::bytes_each(words) * 3 / 2;
+            let bytes = self.bytes() + table as u64;
+            if bytes > settings.memory_limit() || self.targets.len() > MAX_MOVES {
                 return Ok(Ok(false));
             }
             arrivals.clear();
@@ -121,6 +137,15 @@ impl<'s> Network<'s> {
             + self.targets.len() * BYTES_PER_MOVE) as u64
     }
 
+    /// What the limit leaves beside the network itself and an [`Order`] of it.
+    pub fn room(&self) -> u64 {
+        let held = size_of_val(self.forests.as_slice())
+            + size_of_val(self.firsts.as_slice())
+            + self.targets.len() * BYTES_PER_MOVE
+            + self.len() * ORDER_BYTES_PER_FOREST;
+        self.search.settings.memory_limit().saturating_sub(held as u64)
+    }
+
     pub fn len(&self) -> usize {
         self.firsts.len() - 1
     }
@@ -148,11 +173,12 @@ impl<'s> Network<'s> {
         self.firsts[number] == self.firsts[number + 1]
     }
 
-    pub fn order(&self) -> Order {
+    /// Nothing if finding the cycles would outgrow the memory limit.
+    pub fn order(&self) -> Option<Order> {
         let onwards = |from: usize| self.targets(from).filter(move |&to| to != from);
         if (0..self.len()).all(|from| self.targets(from).all(|to| to > from)) {
             let forests = (0..self.len() as u32).collect();
-            return Order { forests, tangles: Vec::new(), settles: vec![true; self.len()] };
+            return Some(Order { forests, tangles: Vec::new(), settles: vec![true; self.len()] });
         }
         // Forests are taken as the last move into them is passed, which is all that is needed
         // without cycles. What is left over goes to petgraph.
@@ -169,6 +195,11 @@ impl<'s> Network<'s> {
         }
         let left = (0..self.len()).filter(|&from| waiting[from] > 0);
         let moves = left.flat_map(|from| onwards(from).map(move |to| (from as u32, to as u32)));
+        let needed = self.len() * COMPONENT_BYTES_PER_FOREST
+            + moves.clone().count() * COMPONENT_BYTES_PER_MOVE;
+        if forests.len() < self.len() && needed as u64 > self.room() {
+            return None;
+        }
         let mut graph = DiGraph::<(), ()>::from_edges(moves);
         while forests.len() < self.len() && graph.node_count() < self.len() {
             graph.add_node(());
@@ -181,7 +212,7 @@ impl<'s> Network<'s> {
             groups.extend((nodes.len() > 1).then_some(forests.len()..forests.len() + nodes.len()));
             forests.extend(nodes.iter().map(|node| node.index() as u32));
         }
-        self.keep_settling(&forests, &groups)
+        Some(self.keep_settling(&forests, &groups))
     }
 
     fn keep_settling(&self, forests: &[u32], tangles: &[Range<usize>]) -> Order {

@@ -1,18 +1,23 @@
 //! Random play: the chance of being at each forest is passed forwards along its moves.
+//!
+//! Rounded odds are first worked out in `f64`. Every outcome that can be reached has a chance above
+//! zero, so if one comes out tiny it may have underflowed, and the pass is made again in [`WideFloat`].
 
 use dashu_ratio::RBig;
 use foldhash::HashMap;
 use itertools::Itertools;
 use num_bigint::{BigInt, BigUint};
 use num_rational::BigRational;
-use num_traits::{FromPrimitive, NumAssignRef, NumRef};
 
-use super::absorb::Tangle;
-use super::network::Network;
-use crate::error::Result;
+use super::Search;
+use super::absorb::{SMALLEST_TRUSTED, Stop, Tangle, check_memory};
+use super::arithmetic::{Arithmetic, add_counted, heap_bytes, sum};
+use super::network::{Network, Order};
+use super::wide::WideFloat;
+use crate::error::{Error, Result};
 use crate::forest::Forest;
 use crate::puzzle::Rule;
-use crate::settings::Settings;
+use crate::settings::Progress;
 
 /// Where random play ends.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,27 +30,63 @@ pub struct Odds<P> {
     pub expected_survivors: Option<P>,
 }
 
-/// A kind of number that odds can be given in: `f64`, or [`BigRational`] for exact fractions.
+/// A kind of number that odds can be given in: [`WideFloat`], `f64` if none is below 10^-308, or
+/// [`BigRational`] for exact fractions.
 pub trait Probability: sealed::Answer {}
 
+impl Probability for WideFloat {}
 impl Probability for f64 {}
 impl Probability for BigRational {}
 
-impl sealed::Answer for f64 {
-    type Working = Self;
+impl sealed::Answer for WideFloat {
+    fn odds(network: &Network) -> Result<Option<Odds<Self>>> {
+        let Some(order) = network.order() else { return Ok(None) };
+        let plain = pass_on(network, &order, Tangle::visits_in_floating_point).and_then(|odds| {
+            let never = order.settles.contains(&false).then_some(odds.never);
+            let mut possible = odds.outcomes.iter().map(|&(_, chance)| chance).chain(never);
+            let is_trusted = possible.all(|chance| chance >= SMALLEST_TRUSTED);
+            if is_trusted { Ok(odds.map(Self::new)) } else { Err(Stop::Range) }
+        });
+        finished(match plain {
+            Err(Stop::Range) => pass_on(network, &order, Tangle::visits_of_any_size),
+            plain => plain,
+        })
+    }
+}
 
-    fn from_working(number: Self) -> Self {
-        number
+impl sealed::Answer for f64 {
+    fn odds(network: &Network) -> Result<Option<Odds<Self>>> {
+        let Some(odds) = WideFloat::odds(network)? else { return Ok(None) };
+        let chances = odds.outcomes.iter().map(|(_, chance)| chance);
+        let numbers = chances.chain([&odds.never]).chain(&odds.expected_survivors);
+        if let Some(tiny) = numbers.copied().find(|number| number.to_f64().is_none()) {
+            return Err(Error::Input(format!(
+                "odds of {tiny:.5e} are too small for an f64; ask for them as WideFloat"
+            )));
+        }
+        Ok(Some(odds.map(WideFloat::rounded)))
     }
 }
 
 /// The work is nearly all in reducing fractions, which dashu does many times faster.
 impl sealed::Answer for BigRational {
-    type Working = RBig;
+    fn odds(network: &Network) -> Result<Option<Odds<Self>>> {
+        let Some(order) = network.order() else { return Ok(None) };
+        let convert = |number: RBig| {
+            let above = BigInt::from_signed_bytes_le(&number.numerator().to_le_bytes());
+            Self::new_raw(above, BigUint::from_bytes_le(&number.denominator().to_le_bytes()).into())
+        };
+        let odds = finished(pass_on(network, &order, Tangle::visits_by_elimination))?;
+        Ok(odds.map(|odds| odds.map(convert)))
+    }
+}
 
-    fn from_working(number: RBig) -> Self {
-        let above = BigInt::from_signed_bytes_le(&number.numerator().to_le_bytes());
-        Self::new_raw(above, BigUint::from_bytes_le(&number.denominator().to_le_bytes()).into())
+fn finished<P>(pass: Result<Odds<P>, Stop>) -> Result<Option<Odds<P>>> {
+    match pass {
+        Ok(odds) => Ok(Some(odds)),
+        Err(Stop::Memory) => Ok(None),
+        Err(Stop::Failed(error)) => Err(error),
+        Err(Stop::Range) => unreachable!("only an f64 runs out of range"),
     }
 }
 
@@ -67,85 +108,9 @@ impl<P> Odds<P> {
 pub(super) mod sealed {
     use super::*;
 
-    pub trait Answer {
-        type Working: Arithmetic;
-
-        fn from_working(number: Self::Working) -> Self;
-    }
-
-    pub trait Arithmetic: Clone + NumRef + NumAssignRef + FromPrimitive {
-        /// The chance of each of `rules` at a forest where they all apply.
-        fn chances(rules: &[&Rule], count: impl Fn(usize) -> u64, out: &mut Vec<Self>);
-
-        /// How often play is at each forest of a tangle, on average.
-        fn visits(tangle: Tangle<Self>, settings: &Settings) -> Result<Vec<Self>>;
-    }
-}
-
-fn number<P: sealed::Arithmetic>(whole: u64) -> P {
-    P::from_u64(whole).expect("both kinds of number take any u64")
-}
-
-fn sum<P: sealed::Arithmetic>(terms: impl Iterator<Item = P>) -> P {
-    terms.fold(P::zero(), |sum, term| sum + term)
-}
-
-/// A rule's rate times the number of ways to pick its animals.
-#[inline(always)]
-fn weight<P: sealed::Arithmetic>(rule: &Rule, count: &impl Fn(usize) -> u64) -> P {
-    let number = number::<P>;
-    let mut weight = number(*rule.rate().numer());
-    if !rule.rate().is_integer() {
-        weight /= number(*rule.rate().denom());
-    }
-    for &(species, taken) in rule.takes() {
-        let there = count(species);
-        for picked in 0..taken.min(there - taken) {
-            weight *= number(there - picked);
-            if picked > 0 {
-                weight /= number(picked + 1);
-            }
-        }
-    }
-    weight
-}
-
-/// Writes each weight's share of their sum, and gives the sum.
-fn shares<P: sealed::Arithmetic>(
-    rules: &[&Rule],
-    count: &impl Fn(usize) -> u64,
-    out: &mut Vec<P>,
-) -> P {
-    out.clear();
-    for rule in rules {
-        out.push(weight(rule, count));
-    }
-    let total = sum(out.iter().cloned());
-    out.iter_mut().for_each(|weight| *weight /= &total);
-    total
-}
-
-impl sealed::Arithmetic for f64 {
-    fn chances(rules: &[&Rule], count: impl Fn(usize) -> u64, out: &mut Vec<Self>) {
-        if !shares(rules, &count, out).is_finite() {
-            let mut exact = Vec::<RBig>::new();
-            shares(rules, &count, &mut exact);
-            *out = exact.iter().map(|chance| chance.to_f64().value()).collect();
-        }
-    }
-
-    fn visits(tangle: Tangle<Self>, settings: &Settings) -> Result<Vec<Self>> {
-        tangle.visits_in_floating_point(settings)
-    }
-}
-
-impl sealed::Arithmetic for RBig {
-    fn chances(rules: &[&Rule], count: impl Fn(usize) -> u64, out: &mut Vec<Self>) {
-        shares(rules, &count, out);
-    }
-
-    fn visits(tangle: Tangle<Self>, settings: &Settings) -> Result<Vec<Self>> {
-        tangle.visits_by_elimination(settings)
+    pub trait Answer: Sized {
+        /// Nothing if the work outgrows the memory limit.
+        fn odds(network: &Network) -> Result<Option<Odds<Self>>>;
     }
 }
 
@@ -157,7 +122,7 @@ struct Dice<'n, P> {
     chances: Vec<P>,
 }
 
-impl<P: sealed::Arithmetic> Dice<'_, P> {
+impl<P: Arithmetic> Dice<'_, P> {
     fn at(&mut self, from: usize) -> impl Iterator<Item = (usize, &P)> {
         let network = self.network;
         let moves =
@@ -185,13 +150,18 @@ impl<P: sealed::Arithmetic> Dice<'_, P> {
     }
 }
 
-pub fn odds<P: Probability>(network: &Network) -> Result<Odds<P>> {
-    Ok(pass_on(network)?.map(P::from_working))
-}
-
-fn pass_on<P: sealed::Arithmetic>(network: &Network) -> Result<Odds<P>> {
-    let settings = &network.search.settings;
-    let order = network.order();
+/// `solve` finds how often play is at each forest of a tangle, within so much memory.
+fn pass_on<P: Arithmetic>(
+    network: &Network,
+    order: &Order,
+    solve: impl Fn(Tangle<P>, u64, &Progress) -> Result<Vec<P>, Stop>,
+) -> Result<Odds<P>, Stop> {
+    let Search { start, settings, .. } = network.search;
+    let room = network.room();
+    // An outcome has its counts, and a place in a list that is copied to convert its chance.
+    let per_outcome = (size_of_val(&start[..]) + 80 + 2 * size_of::<P>()) as u64;
+    let mut held = (network.len() * size_of::<P>()) as u64;
+    check_memory(held, room)?;
     let mut dice = Dice { network, rules: Vec::new(), chances: Vec::new() };
     let mut inflow = vec![P::zero(); network.len()];
     inflow[0] = P::one();
@@ -201,32 +171,42 @@ fn pass_on<P: sealed::Arithmetic>(network: &Network) -> Result<Odds<P>> {
         visits.extend(
             group.iter().map(|&forest| std::mem::replace(&mut inflow[forest as usize], P::zero())),
         );
+        held -= heap_bytes(&visits);
         if group.len() > 1 {
             let targets = group.iter().flat_map(|&from| network.targets(from as usize));
             // Play leaves a tangle in the end, so with one way out there is nothing to solve.
-            if let Ok(exit) =
-                targets.filter(|&to| group.binary_search(&(to as u32)).is_err()).all_equal_value()
+            if let Ok(exit) = targets
+                .clone()
+                .filter(|&to| group.binary_search(&(to as u32)).is_err())
+                .all_equal_value()
             {
-                visits.drain(..).for_each(|chance| inflow[exit] += chance);
+                visits
+                    .drain(..)
+                    .for_each(|chance| add_counted(&mut inflow[exit], chance, &mut held));
                 continue;
             }
-            visits = P::visits(dice.tangle(group, visits), settings)?;
+            let with_tangle = held + Tangle::<P>::bytes(group.len(), targets.count());
+            check_memory(with_tangle, room)?;
+            visits = solve(dice.tangle(group, visits), room - with_tangle, &settings.progress)?;
         }
         for (from, visits) in group.iter().map(|&from| from as usize).zip(visits.drain(..)) {
-            dice.at(from).for_each(|(to, chance)| inflow[to] += visits.clone() * chance);
+            dice.at(from).for_each(|(to, chance)| {
+                add_counted(&mut inflow[to], visits.clone() * chance, &mut held);
+            });
             if network.is_stable(from) {
+                held += per_outcome + visits.heap_bytes();
                 outcomes.push((network.forest(from), visits));
             }
+            check_memory(held, room)?;
         }
     }
-    outcomes.sort_by(|a, b| a.0.cmp(&b.0));
+    outcomes.sort_unstable_by(|a, b| a.0.cmp(&b.0));
     let lost = inflow.into_iter().zip(&order.settles).filter(|(_, settles)| !**settles);
     let settles = sum(outcomes.iter().map(|(_, chance)| chance.clone()));
-    let survivors =
-        sum(outcomes.iter().map(|(end, chance)| number::<P>(end.population()) * chance));
+    let survivors = sum(outcomes.iter().map(|(end, chance)| P::whole(end.population()) * chance));
     Ok(Odds {
         never: sum(lost.map(|(chance, _)| chance)),
-        expected_survivors: (!settles.is_zero()).then(|| survivors / settles),
+        expected_survivors: (!settles.is_zero()).then(|| survivors / &settles),
         outcomes,
     })
 }

@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::u64x8;
 use itertools::Itertools;
 
-use super::{MAX_COUNT, Search};
+use super::{Incomplete, MAX_COUNT, Search};
 use crate::error::Result;
 use crate::forest::Forest;
 use crate::puzzle::{Puzzle, Rule, Trend};
@@ -48,11 +48,11 @@ pub struct Packing {
 }
 
 /// Calls `attempt` with ever wider fields until no count outgrows them.
-/// Gives nothing if a count outgrows the widest.
+/// Gives up if a count outgrows the widest.
 pub fn with_room<T>(
     search: &Search,
     mut attempt: impl FnMut(&Packing) -> Result<Result<T, Outgrown>>,
-) -> Result<Option<T>> {
+) -> Result<Result<T, Incomplete>> {
     /// After so many attempts, fields are widened together rather than one by one.
     const PATIENCE: usize = 4;
     let (puzzle, start) = (search.puzzle, &search.start);
@@ -70,15 +70,17 @@ pub fn with_room<T>(
             widths = wider;
         }
     }
-    for attempts in 1.. {
+    let mut attempts = 0;
+    loop {
+        attempts += 1;
         let packing = Packing::new(puzzle, &widths);
         let Outgrown(species) = match attempt(&packing)? {
-            Ok(done) => return Ok(Some(done)),
+            Ok(done) => return Ok(Ok(done)),
             Err(outgrown) => outgrown,
         };
         let narrow = packing.fields[species].bits;
         if narrow == MAX_BITS {
-            break;
+            return Ok(Err(Incomplete::CountLimit { species: puzzle.species()[species].clone() }));
         }
         let wide = (2 * narrow).min(enough).max(narrow + 1);
         for (other, bits) in widths.iter_mut().enumerate() {
@@ -87,7 +89,6 @@ pub fn with_room<T>(
             }
         }
     }
-    Ok(None)
 }
 
 /// The fields, and how many words they take. Bits left over in a word go to its fields.
@@ -127,7 +128,9 @@ impl Packing {
                 edit.spare |= 1 << (shift + bits);
                 // A need that the field cannot hold is one more than it can.
                 edit.takes |= rule.taken(species).min(1 << bits) << shift;
-                edit.change = edit.change.wrapping_add((rule.change(species) as u64) << shift);
+                // So is such a gain, which then always shows in the spare bit.
+                let change = rule.change(species).min(1 << bits);
+                edit.change = edit.change.wrapping_add((change as u64) << shift);
                 edits.push(edit);
             }
             edits

@@ -2,7 +2,8 @@
 //!
 //! A wide level is done in batches of two rounds. First threads make the moves and sort the
 //! results by shard; then each shard takes in its own. Batches and shards are fixed, so the order
-//! of forests, and with it the strategy, does not depend on the threads.
+//! of forests, and with it the strategy, does not depend on the threads. Near the memory
+//! limit batches shrink, so that one fits even if every rule leads to a new forest.
 
 use std::ops::Range;
 
@@ -14,7 +15,7 @@ use super::grid::Grid;
 use super::moves::{Arrivals, Mover, SHARDS, Tally, shard_of};
 use super::packing::{self, Outgrown, Packing};
 use super::table::Table;
-use super::{Findings, Search, Strategy};
+use super::{Findings, Incomplete, Part, Search};
 use crate::error::Result;
 use crate::forest::Forest;
 use crate::lanes::LEVEL;
@@ -37,7 +38,11 @@ pub fn search(search: &Search, goal: Option<&Goal>) -> Result<Findings> {
         reached = queue.findings.totals;
         Ok(outcome.map(|()| queue.findings))
     })?;
-    Ok(findings.unwrap_or(Findings { totals: reached, complete: false, ..Findings::default() }))
+    Ok(findings.unwrap_or_else(|why| {
+        let mut findings = Findings { totals: reached, ..Findings::default() };
+        findings.cut_short(why);
+        findings
+    }))
 }
 
 /// The forests so far, each with the rule that first led to it.
@@ -54,6 +59,7 @@ struct Queue<'a> {
     next: Arrivals,
     /// For each piece of a batch, what it sends to each shard.
     bins: Vec<Vec<Arrivals>>,
+    bin_bytes: usize,
     findings: Findings,
 }
 
@@ -70,6 +76,7 @@ impl<'a> Queue<'a> {
             seen,
             next: Arrivals::default(),
             bins: Vec::new(),
+            bin_bytes: 0,
             findings: Findings::default(),
         }
     }
@@ -81,6 +88,8 @@ impl<'a> Queue<'a> {
             * (BATCH_WORDS / (PIECE * words * puzzle.rules().len().clamp(1, 64)))
                 .clamp(1, BATCH_PIECES);
         let mut watch = goal.map(|goal| goal.watch(&vec![0; start.len()]));
+        // A new forest is in a bin, in a list of new ones, in the table and in the next level.
+        let most_per_forest = 4 * Table::<u16>::bytes_each(words) * puzzle.rules().len().max(1);
         // The first rule has no earlier ones to skip.
         let mut level = Arrivals { packed: packing.pack(start), rules: vec![0] };
         match &mut self.seen {
@@ -107,19 +116,24 @@ impl<'a> Queue<'a> {
             }
             if goal.is_none() && self.findings.totals.forests >= next_look {
                 next_look *= 2;
-                let mut samples = level.packed.chunks(words).step_by(size.div_ceil(8));
-                if puzzle.trend() == Trend::MayRise
-                    && samples.any(|packed| self.proves_endless(packed))
-                {
-                    self.findings.complete = false;
+                if self.is_endless(&level) {
+                    self.findings.cut_short(Incomplete::Endless);
                     return Ok(Ok(()));
                 }
             }
-            for places in (0..size).step_by(batch).map(|first| first..size.min(first + batch)) {
-                if self.bytes(size) > limit {
-                    self.findings.complete = false;
+            let mut first = 0;
+            while first < size {
+                let room = limit.saturating_sub(self.bytes(&level)) as usize / most_per_forest;
+                if room == 0 {
+                    self.findings.cut_short(if self.is_endless(&level) {
+                        Incomplete::Endless
+                    } else {
+                        self.search.out_of_memory(Part::Search)
+                    });
                     return Ok(Ok(()));
                 }
+                let places = first..size.min(first + batch.min(room));
+                first = places.end;
                 settings.progress.advance(places.len() as u64)?;
                 let known = self.next.rules.len();
                 let tally = match self.expand(&level, places) {
@@ -135,22 +149,24 @@ impl<'a> Queue<'a> {
             level.clear();
             std::mem::swap(&mut level, &mut self.next);
         }
-        self.findings.way = self.findings.end.clone().map(|mut forest| {
+        if let Some(mut forest) = self.findings.end.clone() {
+            let held = self.bytes(&level);
+            let mut findings = std::mem::take(&mut self.findings);
             let mut packed = vec![0; words];
-            Strategy::from_last_to_first(std::iter::from_fn(|| {
-                self.step_back(&mut forest, &mut packed)
-            }))
-        });
+            let way = std::iter::from_fn(|| self.step_back(&mut forest, &mut packed));
+            findings.trace(way, held, limit);
+            self.findings = findings;
+        }
         Ok(Ok(()))
     }
 
-    fn bytes(&self, level: usize) -> u64 {
+    fn bytes(&self, level: &Arrivals) -> u64 {
         let each = Table::<u16>::bytes_each(self.packing.words);
         let seen = match &self.seen {
             Seen::Grid(grid) => grid.bytes(),
             Seen::Hashed(_) => self.findings.totals.forests as usize * each,
         };
-        (seen + (level + self.next.rules.len()) * each) as u64
+        (seen + level.bytes() + self.next.bytes() + self.bin_bytes) as u64
     }
 
     /// Makes every move from some places of a level, and adds the new forests to the next.
@@ -190,6 +206,7 @@ impl<'a> Queue<'a> {
             next.packed.extend(fresh.packed);
             next.rules.extend(fresh.rules);
         }
+        self.bin_bytes = bins.iter().flatten().map(Arrivals::bytes).sum();
         Ok(all)
     }
 
@@ -202,6 +219,14 @@ impl<'a> Queue<'a> {
         }?;
         self.search.puzzle.rules()[rule].repeat(forest, -1);
         Some(rule)
+    }
+
+    /// Whether one of a few forests of a level proves that the search has no end.
+    fn is_endless(&self, level: &Arrivals) -> bool {
+        let forests = level.packed.chunks(self.packing.words);
+        let mut samples = forests.step_by(level.rules.len().div_ceil(8));
+        self.search.puzzle.trend() == Trend::MayRise
+            && samples.any(|packed| self.proves_endless(packed))
     }
 
     /// Whether the way to a forest passed one that it has all the animals of, and more. Those

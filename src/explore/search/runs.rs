@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::frame::{Frame, MAX_POPULATION};
 use super::goal::Goal;
-use super::{Findings, Search, Strategy};
+use super::{Findings, Incomplete, Part, Search};
 use crate::error::Result;
 use crate::forest::Forest;
 use crate::lanes::{Divisor, LEVEL, Lane};
@@ -26,6 +26,8 @@ const PIECE: usize = 512;
 /// How many levels lie between saved ones. Running again costs more in more than two dimensions.
 const SAVE_EVERY: u64 = 64;
 const SAVE_EVERY_IN_SPACE: u64 = 8;
+/// A step holds about so many times its level: the level, and the next in overlapping pieces.
+const LEVELS_AT_ONCE: usize = 6;
 
 /// The memory for a box of so many forests, whose side is so long.
 pub fn bytes(forests: f64, side: f64) -> f64 {
@@ -96,12 +98,18 @@ pub fn search(search: &Search, frame: &Frame, goal: Option<&Goal>) -> Result<Opt
         if level >= deepest {
             return Ok(None);
         }
-        let way_bytes = level as usize * Strategy::BYTES_PER_MOVE;
-        if saved_bytes + way_bytes + 4 * size_of_val(runs.as_slice()) > limit {
-            return Ok(Some(Findings { complete: false, end: None, ..findings }));
+        if saved_bytes + LEVELS_AT_ONCE * size_of_val(runs.as_slice()) > limit {
+            findings.cut_short(search.out_of_memory(Part::Search));
+            return Ok(Some(findings));
         }
         let step = mover.step(level, &runs);
-        findings.totals.moves += step.moves;
+        // Each forest but the start has a move into it, so the moves are the first to overflow.
+        let Some(moves) = findings.totals.moves.checked_add(step.moves).filter(|&n| n < u64::MAX)
+        else {
+            findings.cut_short(Incomplete::MoveLimit { limit: u64::MAX - 1 });
+            return Ok(Some(findings));
+        };
+        findings.totals.moves = moves;
         for key in step.stable.iter().filter(|_| goal.is_none()).flat_map(|run| run.start..run.end)
         {
             if findings.reach(frame.forest(level, key), level) {
@@ -113,7 +121,10 @@ pub fn search(search: &Search, frame: &Frame, goal: Option<&Goal>) -> Result<Opt
             break;
         }
     }
-    findings.way = end.map(|(level, key)| mover.way_back(level, key, saved, save_every));
+    if let Some((level, key)) = end {
+        let way = mover.way_back(level, key, saved, save_every);
+        findings.trace(way, saved_bytes as u64, limit as u64);
+    }
     Ok(Some(findings))
 }
 
@@ -282,16 +293,17 @@ impl<'a> Mover<'a> {
         }
     }
 
+    /// The rules on a way to `key`, from last to first.
     fn way_back(
         &self,
         mut level: u64,
         mut key: u64,
         mut saved: Vec<Vec<Run>>,
         save_every: u64,
-    ) -> Strategy {
+    ) -> impl Iterator<Item = usize> {
         let (mut levels, mut last): (Vec<Vec<Run>>, _) = (Vec::new(), 0);
         let mut forest = self.frame.forest(level, key);
-        Strategy::from_last_to_first(std::iter::from_fn(|| {
+        std::iter::from_fn(move || {
             let before = level.checked_sub(1)?;
             if levels.is_empty() {
                 saved.truncate((before / save_every) as usize + 1);
@@ -310,7 +322,7 @@ impl<'a> Mover<'a> {
             (level, key) = (before, key.wrapping_sub(self.rules[last].1));
             self.puzzle.rules()[last].repeat(&mut forest, -1);
             Some(last)
-        }))
+        })
     }
 
     /// The runs of `levels`, from those of the first, that may lead to `key` at the level after.

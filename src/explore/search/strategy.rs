@@ -14,14 +14,23 @@ pub struct Strategy {
 }
 
 impl Strategy {
-    /// At most, while it is regrouped.
-    pub(super) const BYTES_PER_MOVE: usize = 2 * size_of::<(usize, u64)>();
-
     pub(crate) fn from_last_to_first(moves: impl IntoIterator<Item = usize>) -> Self {
-        let runs = moves.into_iter().dedup_with_count().map(|(times, rule)| (rule, times as u64));
-        let mut runs = runs.collect_vec();
+        Self::within(u64::MAX, moves.into_iter()).expect("no strategy fills the address space")
+    }
+
+    /// As [`Self::from_last_to_first`], unless it takes more than `room` bytes.
+    pub(super) fn within(room: u64, moves: impl Iterator<Item = usize>) -> Option<Self> {
+        /// Regrouping holds the runs twice.
+        const BYTES_PER_RUN: u64 = 2 * size_of::<(usize, u64)>() as u64;
+        let mut runs = Vec::new();
+        for (times, rule) in moves.dedup_with_count() {
+            if runs.len() as u64 * BYTES_PER_RUN > room {
+                return None;
+            }
+            runs.push((rule, times as u64));
+        }
         runs.reverse();
-        Self { runs }
+        Some(Self { runs })
     }
 
     /// Each rule with the number of times that it is applied in a row.

@@ -1,0 +1,117 @@
+//! The kinds of number that odds are worked out in, and the chance of each rule in them.
+
+use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign};
+
+use dashu_ratio::RBig;
+use num_traits::{One, Zero};
+
+use super::wide::WideFloat;
+use crate::puzzle::Rule;
+
+/// Odds need no subtraction.
+pub trait Arithmetic:
+    Clone
+    + Zero
+    + One
+    + AddAssign
+    + MulAssign
+    + DivAssign
+    + for<'a> Add<&'a Self, Output = Self>
+    + for<'a> Mul<&'a Self, Output = Self>
+    + for<'a> Div<&'a Self, Output = Self>
+    + for<'a> AddAssign<&'a Self>
+    + for<'a> DivAssign<&'a Self>
+{
+    fn whole(number: u64) -> Self;
+
+    /// The memory for its digits, beside its own size.
+    fn heap_bytes(&self) -> u64 {
+        0
+    }
+
+    /// The chance of each of `rules` at a forest where they all apply.
+    fn chances(rules: &[&Rule], count: impl Fn(usize) -> u64, out: &mut Vec<Self>) {
+        shares(rules, &count, out);
+    }
+}
+
+impl Arithmetic for f64 {
+    fn whole(number: u64) -> Self {
+        number as Self
+    }
+
+    fn chances(rules: &[&Rule], count: impl Fn(usize) -> u64, out: &mut Vec<Self>) {
+        if !shares(rules, &count, out).is_finite() {
+            let mut wide = Vec::<WideFloat>::new();
+            shares(rules, &count, &mut wide);
+            *out = wide.into_iter().map(WideFloat::rounded).collect();
+        }
+    }
+}
+
+impl Arithmetic for WideFloat {
+    fn whole(number: u64) -> Self {
+        Self::new(number as f64)
+    }
+}
+
+impl Arithmetic for RBig {
+    fn whole(number: u64) -> Self {
+        number.into()
+    }
+
+    fn heap_bytes(&self) -> u64 {
+        /// So many words are kept in the number itself.
+        const INLINE: usize = 2;
+        let parts = [self.numerator().as_sign_words().1, self.denominator().as_words()];
+        let on_heap = parts.into_iter().filter(|words| words.len() > INLINE);
+        // Spare capacity, and the gaps that freed numbers leave, take about as much again.
+        on_heap.map(|words| 2 * size_of_val(words) as u64 + 32).sum()
+    }
+}
+
+/// Adds to a number, and keeps `held`, the memory for the digits of all numbers, up to date.
+#[inline(always)]
+pub fn add_counted<P: Arithmetic>(number: &mut P, more: P, held: &mut u64) {
+    *held -= number.heap_bytes();
+    *number += more;
+    *held += number.heap_bytes();
+}
+
+pub fn heap_bytes<'a, P: Arithmetic + 'a>(numbers: impl IntoIterator<Item = &'a P>) -> u64 {
+    numbers.into_iter().map(P::heap_bytes).sum()
+}
+
+pub fn sum<P: Arithmetic>(terms: impl Iterator<Item = P>) -> P {
+    terms.fold(P::zero(), |sum, term| sum + term)
+}
+
+/// A rule's rate times the number of ways to pick its animals.
+#[inline(always)]
+fn weight<P: Arithmetic>(rule: &Rule, count: &impl Fn(usize) -> u64) -> P {
+    let mut weight = P::whole(*rule.rate().numer());
+    if !rule.rate().is_integer() {
+        weight /= P::whole(*rule.rate().denom());
+    }
+    for &(species, taken) in rule.takes() {
+        let there = count(species);
+        for picked in 0..taken.min(there - taken) {
+            weight *= P::whole(there - picked);
+            if picked > 0 {
+                weight /= P::whole(picked + 1);
+            }
+        }
+    }
+    weight
+}
+
+/// Writes each weight's share of their sum, and gives the sum.
+fn shares<P: Arithmetic>(rules: &[&Rule], count: &impl Fn(usize) -> u64, out: &mut Vec<P>) -> P {
+    out.clear();
+    for rule in rules {
+        out.push(weight(rule, count));
+    }
+    let total = sum(out.iter().cloned());
+    out.iter_mut().for_each(|weight| *weight /= &total);
+    total
+}

@@ -1,0 +1,138 @@
+//! Seeks positive weights of the species that no move adds to. They bound what a start can reach.
+//!
+//! That is a linear program. With each weight written as 1 + x, every x and every rule's loss of
+//! weight must be at least 0. The simplex method solves it in exact fractions, always pivoting on
+//! the first variable that will do (Bland's rule), so that it cannot cycle.
+
+use std::collections::BTreeMap;
+
+use dashu_ratio::RBig;
+use itertools::Itertools;
+
+use super::{Puzzle, Rule};
+use crate::forest::Forest;
+
+/// After so many changes to terms, which take about a second, the weights are given up.
+const MOST_WORK: usize = 5_000_000;
+const BYTES_PER_TERM: u64 = 100;
+
+/// `variable = constant + terms`. The species' variables are numbered first, and then the rules'.
+struct Row {
+    variable: usize,
+    constant: RBig,
+    terms: BTreeMap<usize, RBig>,
+}
+
+impl Puzzle {
+    /// Whether weights prove that `start` reaches only finitely many forests.
+    /// False also if they are not found within `memory` bytes and a fixed amount of work.
+    pub(crate) fn has_bounding_weights(&self, start: &Forest, memory: u64) -> bool {
+        self.population_bound(start).is_some() || {
+            let rules = usable_rules(self, start).into_iter().unique_by(|rule| rule.changes());
+            let rows = (self.species.len()..).zip(rules).map(|(at, rule)| Row::loss(at, rule));
+            is_feasible(rows.collect(), (memory / BYTES_PER_TERM) as usize)
+        }
+    }
+}
+
+/// The rules, less those that take a species which can never be there.
+fn usable_rules<'p>(puzzle: &'p Puzzle, start: &Forest) -> Vec<&'p Rule> {
+    let mut can_appear = start.iter().map(|&count| count > 0).collect_vec();
+    let mut waiting = puzzle.rules.iter().collect_vec();
+    let mut usable = Vec::new();
+    loop {
+        let known = usable.len();
+        usable.extend(waiting.extract_if(.., |rule| {
+            let is_usable = rule.takes().iter().all(|&(species, _)| can_appear[species]);
+            if is_usable {
+                rule.gives().iter().for_each(|&(species, _)| can_appear[species] = true);
+            }
+            is_usable
+        }));
+        if usable.len() == known {
+            return usable;
+        }
+    }
+}
+
+/// Whether all the variables can be at least 0 together.
+fn is_feasible(mut rows: Vec<Row>, most_terms: usize) -> bool {
+    let mut work = 0;
+    while work < MOST_WORK {
+        let negative = rows.iter().positions(|row| row.constant < RBig::ZERO);
+        let Some(at) = negative.min_by_key(|&at| rows[at].variable) else { return true };
+        let row = rows.swap_remove(at);
+        let raising = row.terms.iter().find(|(_, factor)| **factor > RBig::ZERO);
+        let Some((&entering, _)) = raising else { return false };
+        let pivot = row.solved_for(entering);
+        let mut terms = 0;
+        for row in &mut rows {
+            work += 1 + row.substitute(&pivot);
+            terms += row.terms.len();
+            if terms > most_terms {
+                return false;
+            }
+        }
+        rows.push(pivot);
+    }
+    false
+}
+
+impl Row {
+    /// The weight that a move of `rule` takes off a forest.
+    fn loss(variable: usize, rule: &Rule) -> Self {
+        let terms = rule.changes().iter().map(|&(species, change)| (species, RBig::from(-change)));
+        Self { variable, constant: RBig::from(-rule.growth()), terms: terms.collect() }
+    }
+
+    /// The same equation, with one of its terms on the left.
+    fn solved_for(mut self, variable: usize) -> Self {
+        let divisor = -self.terms.remove(&variable).expect("the variable is a term");
+        self.terms.insert(self.variable, RBig::NEG_ONE);
+        self.terms.values_mut().for_each(|factor| *factor /= &divisor);
+        Self { variable, constant: self.constant / divisor, terms: self.terms }
+    }
+
+    /// Replaces the variable of `other` by what it equals, and says how many terms that changed.
+    fn substitute(&mut self, other: &Self) -> usize {
+        let Some(times) = self.terms.remove(&other.variable) else { return 0 };
+        self.constant += &times * &other.constant;
+        for (&variable, factor) in &other.terms {
+            let sum = self.terms.remove(&variable).unwrap_or_default() + &times * factor;
+            if !sum.is_zero() {
+                self.terms.insert(variable, sum);
+            }
+        }
+        other.terms.len()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn weights_are_found_just_where_trying_all_small_ones_finds_some() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut bounded = 0;
+        for _ in 0..400 {
+            let mut side = || ["a", "b", "c"].map(|name| (random.u8(..3), name));
+            let mut text = || {
+                let terms = side().into_iter().filter(|&(count, _)| count > 0);
+                let terms = terms.map(|(count, name)| format!("{count} {name}"));
+                terms.pad_using(1, |_| "a".into()).join(" + ")
+            };
+            let rules = (0..4).map(|_| format!("{} -> {}", text(), text())).join("\n");
+            let puzzle = Puzzle::parse("random", &format!("species a b c\n{rules}")).unwrap();
+            let exists = itertools::iproduct!(1..25, 1..25, 1..25).any(|(a, b, c)| {
+                let gain =
+                    |rule: &Rule| a * rule.change(0) + b * rule.change(1) + c * rule.change(2);
+                puzzle.rules.iter().all(|rule| gain(rule) <= 0)
+            });
+            let rows = (3..).zip(&puzzle.rules).map(|(at, rule)| Row::loss(at, rule));
+            assert_eq!(is_feasible(rows.collect(), 1000), exists, "{rules}");
+            bounded += usize::from(exists);
+        }
+        assert!((50..350).contains(&bounded), "{bounded}");
+    }
+}
