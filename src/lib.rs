@@ -38,8 +38,8 @@ mod theory;
 pub use claims::{Check, Evidence, Family, FormulaValue, Side, Verdict, by_formula};
 pub use error::{Error, Fault, Malformed, Result};
 pub use explore::{
-    Approach, Component, Count, Counts, Graph, Odds, Probability, Search, Solution, Strategy,
-    Sweep, Totals, fates,
+    Approach, Component, Count, Counts, Graph, Incomplete, Odds, Part, Probability, Search,
+    Solution, Strategy, Sweep, Totals, WideFloat, fates,
 };
 pub use expr::{Claim, Expression, Value, parse_count};
 pub use forest::Forest;

@@ -79,7 +79,7 @@ pub fn against_claim(
             match inputs.find_map(|input| puzzle.claim(&telling_end(puzzle, input, found)?).ok()) {
                 Some(end) => match search.until(&end)? {
                     Approach::Reached(outcome, way) => Some((outcome, way)),
-                    Approach::Unreachable | Approach::Unknown => None,
+                    Approach::Unreachable | Approach::Incomplete(_) => None,
                 },
                 None => solution.outcome.clone().zip(solution.strategy.clone()),
             };

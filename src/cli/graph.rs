@@ -53,10 +53,11 @@ impl Arguments {
         };
         graph.write(format, self.components, &mut context.out)?;
         context.out.finish()?;
-        let limit = if self.max.is_some() { "bound" } else { "memory limit" };
-        let why = format_args!(
-            "moves that lead past the {limit} are left out, and their forests marked open"
-        );
-        Ok(Status::incomplete_if(!graph.is_complete(), why))
+        Ok(graph.incomplete().map_or(Status::Done, |why| {
+            Status::incomplete_if(
+                true,
+                format_args!("{why}. Forests with a move left out are open"),
+            )
+        }))
     }
 }

@@ -264,17 +264,17 @@ impl<'p> Graph<'p> {
 
     /// What a search from the start finds.
     pub(super) fn findings(&self) -> Findings {
-        let mut findings = Findings { totals: self.totals(), ..Findings::default() };
+        let mut findings = Findings::default();
         if let Some(why) = &self.incomplete {
             findings.cut_short(why.clone());
-            return findings;
+            return Findings { totals: self.totals(), ..findings };
         }
         let arrivals = self.bfs([NodeIndex::new(0)], Direction::Outgoing);
         let reached = self
             .stable()
             .filter(|node| findings.reach(self.graph[*node].clone(), arrivals[node].0));
         let way = reached.last().map(|outcome| self.way_to(outcome, &arrivals));
-        Findings { way, ..findings }
+        Findings { totals: self.totals(), way, ..findings }
     }
 
     /// The smallest of the forests nearest to the start that meet a condition, with a way there.

@@ -8,5 +8,8 @@ pub(crate) mod sweep;
 pub use graph::{Component, Graph};
 pub use list::fates;
 pub(crate) use list::{batch_size, fates_of_batch};
-pub use search::{Approach, Count, Counts, Odds, Probability, Search, Solution, Strategy};
+pub use search::{
+    Approach, Count, Counts, Incomplete, Odds, Part, Probability, Search, Solution, Strategy,
+    WideFloat,
+};
 pub use sweep::{Sweep, Totals};

@@ -12,6 +12,7 @@ mod stable;
 mod statement;
 mod symmetry;
 mod typed_forest;
+mod weights;
 
 use std::borrow::Cow;
 use std::path::Path;

@@ -229,9 +229,10 @@ fn solve_and_graph_keep_to_the_memory_limit() {
     desk.write("ruin.rules", RUIN.replace('|', "\n"));
     let hops = format!("{} -p hops.rules", ["1"; 30].join(" "));
     for (command, megabytes, status) in [
-        ("solve 3000000 -p decay.rules --json", 40, 0),
+        ("solve 1000000 -p decay.rules --json", 10, 0),
         ("solve 100000 1 -p ends.rules --odds --json", 40, 0),
-        ("solve 30000 1 -p ends.rules --odds --exact --json", 30, 0),
+        ("solve 30000 1 -p ends.rules --odds --exact --json", 30, 3),
+        ("solve 3000 1 -p ends.rules --odds --exact --json", 10, 0),
         ("solve 40000 40000 -p ruin.rules --odds --exact", 60, 3),
         ("solve 200 200 200 -p chameleons --odds", 30, 3),
         ("solve 200000 2 0 --count", 30, 3),

@@ -8,6 +8,9 @@ mod expressions;
 mod files;
 mod fuzz;
 mod memory;
+mod limits;
+#[cfg(target_os = "linux")]
+mod peak;
 mod reference;
 mod relatives;
 mod reports;

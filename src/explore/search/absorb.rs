@@ -60,18 +60,12 @@ impl Tangle<f64> {
         room: u64,
         progress: &Progress,
     ) -> Result<Vec<f64>, Stop> {
-        /// More visits could blow up a chance that underflowed into one that matters.
-        const MOST_VISITS: f64 = 1e30;
         self.admit(room)?;
         if let Some(visits) = self.visits_by_lu().filter(|visits| self.is_solved_by(visits)) {
             return Ok(visits.into_iter().map(|visits| visits.max(0.0)).collect());
         }
         let visits = self.visits_by_elimination(room, progress)?;
-        if visits.iter().all(|&visits| visits <= MOST_VISITS) {
-            Ok(visits)
-        } else {
-            Err(Stop::Range)
-        }
+        if visits.iter().all(|visits| visits.is_finite()) { Ok(visits) } else { Err(Stop::Range) }
     }
 
     /// Whether play is short, and what enters also leaves: in all, and at each forest to the

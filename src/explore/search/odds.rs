@@ -19,6 +19,9 @@ use crate::forest::Forest;
 use crate::puzzle::Rule;
 use crate::settings::Progress;
 
+/// Each visit to a forest repeats what underflow took there. So many leave no trace.
+const HARMLESS_VISITS: f64 = 1e30;
+
 /// Where random play ends.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Odds<P> {
@@ -41,10 +44,17 @@ impl Probability for BigRational {}
 impl sealed::Answer for WideFloat {
     fn odds(network: &Network) -> Result<Option<Odds<Self>>> {
         let Some(order) = network.order() else { return Ok(None) };
-        let plain = pass_on(network, &order, Tangle::visits_in_floating_point).and_then(|odds| {
+        let mut most_visits = HARMLESS_VISITS;
+        let plain = pass_on(network, &order, |tangle: Tangle<f64>, room, progress| {
+            let visits = tangle.visits_in_floating_point(room, progress)?;
+            most_visits = visits.iter().copied().fold(most_visits, f64::max);
+            Ok(visits)
+        });
+        let smallest = SMALLEST_TRUSTED * (most_visits / HARMLESS_VISITS);
+        let plain = plain.and_then(|odds| {
             let never = order.settles.contains(&false).then_some(odds.never);
             let mut possible = odds.outcomes.iter().map(|&(_, chance)| chance).chain(never);
-            let is_trusted = possible.all(|chance| chance >= SMALLEST_TRUSTED);
+            let is_trusted = possible.all(|chance| chance >= smallest);
             if is_trusted { Ok(odds.map(Self::new)) } else { Err(Stop::Range) }
         });
         finished(match plain {
@@ -154,7 +164,7 @@ impl<P: Arithmetic> Dice<'_, P> {
 fn pass_on<P: Arithmetic>(
     network: &Network,
     order: &Order,
-    solve: impl Fn(Tangle<P>, u64, &Progress) -> Result<Vec<P>, Stop>,
+    mut solve: impl FnMut(Tangle<P>, u64, &Progress) -> Result<Vec<P>, Stop>,
 ) -> Result<Odds<P>, Stop> {
     let Search { start, settings, .. } = network.search;
     let room = network.room();
