@@ -1,13 +1,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use itertools::Itertools;
-use magic_forest::{Claim, Error, ProofVerdict, Prover, Result, Solver};
+use magic_forest::{Error, ProofVerdict, Prover, Result, Solver};
 use serde_json::json;
 
 use super::{Context, Status};
 
-/// Prove the puzzle's formulas, or the claim given, for every N, with Z3
+/// Prove the puzzle's claims, or the one given, for every N, with Z3
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -33,7 +32,7 @@ pub struct SolverOptions {
     /// The Z3 program
     #[arg(long, value_name = "PROGRAM", default_value = "z3")]
     z3: PathBuf,
-    /// The time limit, for each question to Z3 and for each guess
+    /// The time limit, for each question to Z3, each guess and each search of a counterexample
     #[arg(long, visible_alias = "time-limit", value_name = "SECONDS", default_value = "30", value_parser = parse_seconds)]
     timeout: Duration,
 }
@@ -70,12 +69,9 @@ impl Arguments {
             Some(claim) => vec![prover.prove(claim)?],
             None => prover.prove_all()?,
         };
-        let names = puzzle.claims().iter().map(Claim::name).filter(|_| claim.is_none());
-        let skipped =
-            names.filter(|name| proofs.iter().all(|proof| proof.name != *name)).collect_vec();
         let out = &mut context.out;
         if self.json {
-            out.json(&json!({ "puzzle": puzzle.name(), "claims": proofs, "skipped": skipped }))?;
+            out.json(&json!({ "puzzle": puzzle.name(), "claims": proofs, "skipped": [] }))?;
         } else {
             let width = proofs.iter().map(|proof| proof.name.chars().count()).max().unwrap_or(0);
             for proof in &proofs {
@@ -85,12 +81,6 @@ impl Arguments {
                     proof.name, proof.verdict, proof.reason
                 ))?;
             }
-            if !skipped.is_empty() {
-                out.line(format_args!(
-                    "not tried, for want of a formula for their measures: {}",
-                    skipped.join(", ")
-                ))?;
-            }
         }
         out.finish()?;
         let statuses = proofs.iter().map(|proof| match proof.verdict {
@@ -98,8 +88,8 @@ impl Arguments {
             ProofVerdict::Undecided => Status::Incomplete,
             ProofVerdict::Refuted => Status::ClaimFails,
         });
-        Ok(statuses.max().unwrap_or_else(|| {
-            Status::incomplete_if(true, "the puzzle has no claim that can be tried; see `guess`")
-        }))
+        Ok(statuses
+            .max()
+            .unwrap_or_else(|| Status::incomplete_if(true, "the puzzle has no claim; see `guess`")))
     }
 }

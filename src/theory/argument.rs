@@ -1,5 +1,7 @@
 //! What must be shown of every forest for a claim to be a theorem. docs/proofs.md has the reasons.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use itertools::Itertools;
 
 use super::smt;
@@ -31,7 +33,7 @@ impl Argument {
         self
     }
 
-    fn lacking(self, gap: &str) -> Self {
+    pub fn lacking(self, gap: &str) -> Self {
         Self { gap: self.gap.or(Some(gap.into())), ..self }
     }
 
@@ -59,6 +61,14 @@ pub struct Arguments<'a> {
 impl<'a> Arguments<'a> {
     pub fn new(puzzle: &'a Puzzle, lemmas: &'a [Claim]) -> Self {
         Self { puzzle, lemmas, terminates: terminates(puzzle) }
+    }
+
+    /// The same arguments from other lemmas.
+    pub fn using<'l>(&self, lemmas: &'l [Claim]) -> Arguments<'l>
+    where
+        'a: 'l,
+    {
+        Arguments { puzzle: self.puzzle, lemmas, terminates: self.terminates }
     }
 
     pub fn for_classes(&self) -> Argument {
@@ -92,6 +102,32 @@ impl<'a> Arguments<'a> {
         }
     }
 
+    /// The helpers that have no lemma, if nothing else is missing for an argument for `claim`.
+    pub fn missing_helpers(&self, claim: &Claim) -> BTreeSet<Measure> {
+        let is_missing = |measure: &Measure| self.lemma(*measure).is_none();
+        let mut measures = self.to_replace(claim.condition());
+        if let Some((measure, _)) = claim.formula() {
+            measures = [measure].into();
+        } else if measures.iter().any(is_missing) {
+            return BTreeSet::new();
+        }
+        measures.into_iter().filter_map(|measure| self.helper(measure)).filter(is_missing).collect()
+    }
+
+    /// The measures whose formulas a condition needs.
+    ///
+    /// Every numeric measure asks `best` whether it is `never`. Any formula can answer that.
+    fn to_replace(&self, condition: &Expression) -> BTreeSet<Measure> {
+        let mut measures = condition.measures();
+        if !reads_value_of_best(condition) && measures.remove(&Measure::Best) && measures.is_empty()
+        {
+            let mut numeric = Measure::NUMERIC.into_iter();
+            measures
+                .insert(numeric.find(|&each| self.lemma(each).is_some()).unwrap_or(Measure::Best));
+        }
+        measures
+    }
+
     fn lemma(&self, measure: Measure) -> Option<&'a Expression> {
         self.lemmas
             .iter()
@@ -106,7 +142,7 @@ impl<'a> Arguments<'a> {
         if measure == Measure::Steps {
             return match helper {
                 None => argument.and(self.steps_equation(formula, None)),
-                Some(None) => argument.lacking("moves differ in what they cost, so `steps` needs a formula for `best` in the puzzle"),
+                Some(None) => argument.lacking("moves differ in what they cost, so `steps` needs a formula for `best`, and none was found"),
                 Some(Some(best)) => {
                     let steps = Obligation { is_necessary: self.terminates, ..self.steps_equation(formula, Some(best)) };
                     argument.and(self.outcome_equation(Measure::Best, best).not_necessary()).and(steps)
@@ -121,7 +157,7 @@ impl<'a> Arguments<'a> {
             ),
             Some(None) => argument.lacking(
                 "moves may go on for ever, so the equation can have false solutions; \
-                 a formula for `steps` in the puzzle would rule them out",
+                 a formula for `steps` would rule them out, and none was found",
             ),
             // Where the population stays, `worst` is `best`, and `steps` alone can be proved first.
             Some(Some(steps)) if self.puzzle.trend() == Trend::Stays => {
@@ -143,26 +179,36 @@ impl<'a> Arguments<'a> {
 
     /// A claim about counts, once each measure in it is replaced by its formula.
     fn by_substitution(&self, condition: &Expression) -> Argument {
+        let measures = self.to_replace(condition);
+        if let Some(set) = measures.iter().find(|measure| !Measure::NUMERIC.contains(measure)) {
+            return Argument::default().lacking(&format!("`{}` can have no formula", set.name()));
+        }
         let mut argument = Argument::default();
-        for measure in condition.measures() {
+        let mut formulas = BTreeMap::new();
+        for measure in measures {
             let Some(formula) = self.lemma(measure) else {
-                return Argument::default()
-                    .lacking(&format!("the puzzle has no formula for `{}`", measure.name()));
+                let gap = format!("the puzzle has no true formula for `{}`", measure.name());
+                return Argument::default().lacking(&gap);
             };
             argument = argument.resting_on(self.for_formula(measure, formula));
+            formulas.insert(measure, formula);
         }
-        argument.and(self.oblige(&format!("`{condition}` is true"), |at| {
+        let substituted = self.oblige(&format!("`{condition}` is true"), |at| {
             condition.build(&mut at.circuit, |circuit: &mut Circuit, input: Input| {
-                let Some(formula) = input.measure().and_then(|measure| self.lemma(measure)) else {
+                let Some(measure) = input.measure() else {
                     return self.puzzle.counts(None)(circuit, input);
                 };
-                let (term, never) = (
-                    formula.build(circuit, self.puzzle.counts(None)),
-                    circuit.constant(Input::NEVER),
-                );
+                // Only `best` can be without its own formula, and then only its sign is read.
+                let formula = formulas.get(&measure).or(formulas.values().next());
+                let formula = formula.expect("a condition with a measure has a formula");
+                let term = formula.build(circuit, self.puzzle.counts(None));
+                let never = circuit.constant(Input::NEVER);
                 circuit.select(term.never, never, term.value)
             })
-        }))
+        });
+        // A formula that is not proved may be false, and then what follows from it refutes nothing.
+        let is_necessary = argument.gap.is_none();
+        argument.and(Obligation { is_necessary, ..substituted })
     }
 
     fn outcome_equation(&self, measure: Measure, formula: &Expression) -> Obligation {
@@ -279,6 +325,17 @@ impl Puzzle {
             after.map_or(now, |rule| rule.shift(circuit, input, now))
         }
     }
+}
+
+/// Whether a condition asks more of `best` than whether it is `never`, which is its sign.
+fn reads_value_of_best(condition: &Expression) -> bool {
+    let mut circuit = Circuit::default();
+    let term =
+        condition.build(&mut circuit, |own: &mut Circuit, input: Input| own.input(input, None));
+    let best = circuit.input(Input::Number(Measure::Best), None);
+    let sign = circuit.at_least(best, 0);
+    let others = circuit.needed_for(&term.wires()).into_iter().filter(|&gate| gate != sign.gate());
+    others.flat_map(|gate| circuit.gates()[gate].operands()).any(|wire| wire.gate() == best.gate())
 }
 
 /// Whether some weights, none negative, make a sum of the counts that every move lowers.

@@ -154,10 +154,9 @@ impl Fitter<'_> {
             let mut exact = vec![0; 2 * reach as usize + 1];
             for (forest, cost) in sample.iter().map(|&place| &self.table[place]) {
                 let constant = cost * divisor - forms::value(form, forest);
-                exact
-                    .get_mut((constant + reach) as usize)
-                    .into_iter()
-                    .for_each(|count| *count += 1);
+                if constant.abs() <= reach {
+                    exact[(constant + reach) as usize] += 1;
+                }
             }
             // Rounding down lets a piece serve the exact constants just below its own.
             let own = (0..exact.len()).filter(|&at| exact[at] > 0).map(|at| {

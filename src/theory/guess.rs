@@ -7,9 +7,11 @@ use serde::Serialize;
 
 use super::argument::Arguments;
 use super::forms::Forms;
-use super::{ProofVerdict, Prover, Solver, cases, fit};
+use super::prover::{Answers, ProofVerdict, Prover};
+use super::{Solver, cases, fit};
 use crate::error::{Error, Result};
 use crate::explore::Sweep;
+use crate::expr::Claim;
 use crate::measures::{Fate, Measure};
 use crate::settings;
 use crate::space;
@@ -70,13 +72,23 @@ impl Prover<'_> {
                 measure.name()
             )));
         }
-        if self.puzzle.species().len() > MOST_SPECIES {
-            return Err(Error::Input(format!(
-                "formulas are guessed for up to {MOST_SPECIES} species"
-            )));
-        }
         let started = Instant::now();
         self.find(measure, &|| time_limit.saturating_sub(started.elapsed()), true)
+    }
+
+    /// A formula that is checked and not yet proved, if one is found in the solver's time limit.
+    pub(super) fn conjecture(&self, measure: Measure) -> Result<Option<Claim>> {
+        let started = Instant::now();
+        self.lemma(measure, &|| self.solver.time_limit.saturating_sub(started.elapsed()))
+    }
+
+    fn lemma(
+        &self,
+        measure: Measure,
+        time_left: &(dyn Fn() -> Duration + Sync),
+    ) -> Result<Option<Claim>> {
+        let formula = self.find(measure, time_left, false)?.formula;
+        formula.map(|text| self.puzzle.claim(&text)).transpose()
     }
 
     fn find(
@@ -85,6 +97,11 @@ impl Prover<'_> {
         time_left: &(dyn Fn() -> Duration + Sync),
         prove: bool,
     ) -> Result<Guess> {
+        if self.puzzle.species().len() > MOST_SPECIES {
+            return Err(Error::Input(format!(
+                "formulas are guessed for up to {MOST_SPECIES} species"
+            )));
+        }
         let forms = Forms::new(self.puzzle, measure);
         let is_over = || time_left().is_zero() || self.settings.progress.check().is_err();
         let mut guess = Guess {
@@ -184,20 +201,18 @@ impl Prover<'_> {
         }
         guess.verdict = GuessVerdict::Checked;
         let Some(time_left) = time_left else { return Ok(None) };
-        let helper = Arguments::new(self.puzzle, &[])
-            .helper(measure)
-            .map(|helper| self.find(helper, time_left, false));
-        let lemma = helper
-            .transpose()?
-            .and_then(|helper| helper.formula)
-            .map(|text| self.puzzle.claim(&text));
+        let arguments = Arguments::new(self.puzzle, &[]);
+        let lemma = match arguments.helper(measure) {
+            Some(helper) => self.lemma(helper, time_left)?,
+            None => None,
+        };
+        let argument = arguments.using(lemma.as_slice()).for_claim(&claim);
         let solver = Solver {
             time_limit: self.solver.time_limit.min(time_left().mul_f64(0.95)),
             ..self.solver.clone()
         };
-        let proof = match (Self { solver, ..self.clone() })
-            .prove_from(&claim, lemma.transpose()?.as_slice())
-        {
+        let prover = Self { solver, ..self.clone() };
+        let proof = match prover.argue(Some(&claim), &argument, &mut Answers::default()) {
             Err(Error::Solver(why)) => return Ok(Some(why)),
             proof => proof?,
         };
@@ -210,7 +225,7 @@ impl Prover<'_> {
             (ProofVerdict::Proved, _) => None,
             (_, Some(forest)) => Some(format!("this is wrong at or next to {forest}")),
             (ProofVerdict::Refuted, None) => Some("this is wrong at some very large forest".into()),
-            (ProofVerdict::Undecided, None) => Some(format!("{:.200}", proof.reason)),
+            (ProofVerdict::Undecided, None) => Some(proof.reason),
         })
     }
 }

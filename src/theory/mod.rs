@@ -3,14 +3,17 @@
 
 mod argument;
 mod cases;
+mod confirm;
 mod fit;
 mod forms;
 mod guess;
+mod lemmas;
 mod prove;
+mod prover;
 mod set;
 mod smt;
 mod solver;
 
 pub use guess::{Guess, GuessVerdict};
-pub use prove::{Proof, ProofVerdict, Prover};
+pub use prover::{Proof, ProofVerdict, Prover};
 pub use solver::Solver;
