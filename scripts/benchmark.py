@@ -116,10 +116,13 @@ def run(command: list[str], keep_output: bool = True) -> Run:
             cwd=folder,
             stdout=subprocess.PIPE if keep_output else subprocess.DEVNULL,
             text=True,
-            check=True,
+            check=False,
         )
         seconds = time.perf_counter() - started
-        return Run(seconds, int(peak.read_text()) * 1024 / 1e6, ran.stdout or "")
+        # `prove` leaves the claims about winners undecided, which is status 3.
+        if not ("prove" in command and ran.returncode == 3):
+            ran.check_returncode()
+        return Run(seconds, int(peak.read_text().split()[-1]) * 1024 / 1e6, ran.stdout or "")
 
 
 def median(runs: list[Run]) -> Run:

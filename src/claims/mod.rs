@@ -6,12 +6,14 @@ mod families;
 mod formula;
 mod inspector;
 mod mirror;
+mod quick;
 
 pub(crate) use check::Checker;
 pub use check::{Check, Verdict};
 pub(crate) use evidence::against_class;
 pub use evidence::{Evidence, Side};
 pub use families::Family;
-pub use formula::{FormulaValue, by_formula};
+pub use formula::{FormulaValue, Formulas, by_formula};
 pub(crate) use inspector::Inspector;
 pub(crate) use mirror::Halt;
+pub(crate) use quick::{QuickCheck, SMALL_POPULATION, how_it_fails, on_small_forests, quick_check};

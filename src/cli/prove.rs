@@ -32,7 +32,7 @@ pub struct SolverOptions {
     /// The Z3 program
     #[arg(long, value_name = "PROGRAM", default_value = "z3")]
     z3: PathBuf,
-    /// The time limit, for each question to Z3, each guess and each search of a counterexample
+    /// The time limit, for each question to Z3 and for each guess
     #[arg(long, visible_alias = "time-limit", value_name = "SECONDS", default_value = "30", value_parser = parse_seconds)]
     timeout: Duration,
 }

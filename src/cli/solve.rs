@@ -5,8 +5,8 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 use magic_forest::{
-    Approach, Fate, Forest, Incomplete, Measure, Odds, Puzzle, Result, Search, Strategy, Value,
-    by_formula, with_commas,
+    Approach, Fate, Forest, Formulas, Incomplete, Measure, Odds, Puzzle, Result, Search, Strategy,
+    Value, with_commas,
 };
 use num_traits::Zero;
 use serde::ser::{Serialize, SerializeMap, Serializer};
@@ -42,7 +42,7 @@ pub struct Arguments {
     /// Find a shortest way to a forest where a condition holds
     #[arg(long, value_name = "EXPR", conflicts_with_all = ["count", "odds"], allow_hyphen_values = true)]
     until: Option<String>,
-    /// Answer from the puzzle's formulas, with no search
+    /// Answer from the puzzle's formulas, once they hold on the smallest forests
     #[arg(long, conflicts_with_all = ["count", "odds", "until"])]
     formula: bool,
     /// Print one JSON object
@@ -81,7 +81,7 @@ impl Arguments {
         answer.both("class", &class);
         answer.put("complete", || json!(true));
         if self.formula {
-            answer.formulas(&start)?;
+            answer.formulas(&Formulas::new(&puzzle, &context.settings)?, &start)?;
         } else if let Some(condition) = &self.until {
             answer.approach(search.until(&puzzle.claim(condition)?)?, condition);
         } else {
@@ -259,11 +259,18 @@ impl Answer<'_> {
         self.way(way);
     }
 
-    fn formulas(&mut self, start: &Forest) -> Result<()> {
-        let values = by_formula(self.puzzle, start)?;
+    fn formulas(&mut self, formulas: &Formulas, start: &Forest) -> Result<()> {
+        let values = formulas.at(start)?;
         self.put("searched", || json!(false));
         self.put("method", || json!("formula"));
-        self.say("method", "formula: nothing was searched, so this is as true as the claims");
+        self.say(
+            "method",
+            "formula: this forest was not searched, so this is as true as the claims",
+        );
+        self.put("checked", || json!(formulas.checked()));
+        self.put("checked_max", || json!(formulas.checked_max()));
+        let checked = output::counted(formulas.checked(), "forests");
+        self.say("checked", format_args!("on {checked} up to N = {}", formulas.checked_max()));
         self.both(
             "fate",
             if values.iter().any(|each| each.value == Value::Never) { "never" } else { "settles" },

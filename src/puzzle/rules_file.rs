@@ -77,7 +77,7 @@ fn used<'a>(statements: &[Statement<'a>]) -> Parsed<Vec<Names<'a>>> {
                     declare it in a `species` line, or write `0`";
                 return Err(name.mistake(message));
             }
-            entries.push(Names { first: name.clone(), last: None });
+            entries.push(Names { first: name.clone(), last: None, least: None });
         }
     }
     if entries.is_empty() {
@@ -107,11 +107,20 @@ fn checked(entries: &[Names], range_size: Option<usize>) -> Parsed<Vec<String>> 
             return Err(entry.first.mistake(message));
         }
     }
+    for number in entries.iter().filter_map(|names| names.least.as_ref()) {
+        let least: usize =
+            number.text.parse().map_err(|_| number.mistake("expected a number of species"))?;
+        if species.len() < least {
+            let message =
+                format!("this puzzle needs at least {least} species, not {}", species.len());
+            return Err(number.mistake(message));
+        }
+    }
     Ok(species)
 }
 
 /// The names in a range, or just enough of them to show that it is past the limit.
-fn written_out(Names { first, last }: &Names, size: Option<usize>) -> Parsed<Vec<String>> {
+fn written_out(Names { first, last, .. }: &Names, size: Option<usize>) -> Parsed<Vec<String>> {
     let Some(last) = last else { return Ok(vec![first.text.to_string()]) };
     let stem = first.text.trim_end_matches(|c: char| c.is_ascii_digit());
     let number = |name: &str| name.strip_prefix(stem)?.parse::<u32>().ok().map(|n| n as usize);

@@ -24,6 +24,8 @@ pub enum Statement<'a> {
 pub struct Names<'a> {
     pub first: Token<'a>,
     pub last: Option<Token<'a>>,
+    /// The 3 of `x1..x4, at least 3`: the fewest species that the file is meant for.
+    pub least: Option<Token<'a>>,
 }
 
 pub struct RuleLine<'a> {
@@ -84,8 +86,13 @@ fn species<'a>(tokens: &mut Tokens<'a>) -> Parsed<Vec<Names<'a>>> {
     while names.is_empty() || tokens.peek().kind != Kind::End {
         let first = tokens.name("the name of a species")?;
         let last = if tokens.eat("..") { Some(tokens.name("the last name")?) } else { None };
-        names.push(Names { first, last });
         tokens.eat(",");
+        let has_least = tokens.peek().is("at")
+            && tokens.ahead(1).is("least")
+            && tokens.ahead(2).kind == Kind::Number;
+        let least =
+            (has_least && tokens.eat("at") && tokens.eat("least")).then(|| tokens.advance());
+        names.push(Names { first, last, least });
     }
     Ok(names)
 }

@@ -15,6 +15,7 @@ use crate::settings::{Progress, Settings};
 /// A narrow search from more animals takes little memory, and would use up the whole time limit.
 const MOST_POPULATION: u64 = 2_000_000;
 const MOST_MEMORY: u64 = 256 << 20;
+const MOST_TIME: Duration = Duration::from_secs(5);
 
 /// A claim, or else the invariance of the declared classes.
 pub type Goal<'c> = Option<&'c Claim>;
@@ -97,7 +98,7 @@ impl Confirmer<'_> {
                 let tick = Duration::from_millis(20);
                 while ended.recv_timeout(tick) == Err(RecvTimeoutError::Timeout) {
                     let is_cancelled = self.settings.progress.check().is_err();
-                    if is_cancelled || started.elapsed() > self.time_limit {
+                    if is_cancelled || started.elapsed() > self.time_limit.min(MOST_TIME) {
                         progress.cancel();
                     }
                 }

@@ -91,6 +91,8 @@ fn with_cycles_best_and_steps_are_proved_together() {
 #[ignore = "needs Z3"]
 fn mutated_formulas_are_never_proved() {
     let mut random = Rng::with_seed(41);
+    // Little memory keeps the searches of large counterexamples short.
+    let small = Settings { memory: Some(1 << 20), ..Settings::default() };
     for (name, formula) in
         [("classic", "best == N - m"), ("classic", "steps == m"), ("chameleons", "steps == m")]
     {
@@ -105,7 +107,8 @@ fn mutated_formulas_are_never_proved() {
                 random.choice(["+", "-"]).unwrap(),
                 random.u32(2..9)
             );
-            assert_eq!(prove(&puzzle, &claim).verdict, Refuted, "{claim}");
+            let proof = prover(&puzzle).with(&small).prove(&puzzle.claim(&claim).unwrap()).unwrap();
+            assert_eq!(proof.verdict, Refuted, "{claim}");
         }
     }
 }
@@ -368,7 +371,7 @@ fn true_values_of_formulas_are_never_refused() {
                 &format!("claim c{at}: {measure} == if {elsewhere} then overflow else {value}\n");
         }
         let puzzle = puzzle(&text);
-        let small = Settings { memory: Some(100_000), ..Settings::default() };
+        let small = Settings { memory: Some(8_000), ..Settings::default() };
         let values = Formulas::new(&puzzle, &small).and_then(|formulas| formulas.at(&forest));
         assert_eq!(values.unwrap_or_else(|error| panic!("{text}{error}")).len(), 3);
     }
