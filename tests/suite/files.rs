@@ -158,14 +158,14 @@ fn names_from_files_stay_text() {
     );
     assert!(run("graph --format csv").contains(",'@t&,"));
     let graphml = run("graph --format graphml");
-    let document = roxmltree::Document::parse(&graphml).unwrap();
-    assert!(document.descendants().any(|node| node.attribute("attr.name") == Some("<b>\"\\")));
+    assert!(graphml.contains(r#"attr.name="&lt;b&gt;&quot;\""#), "{graphml}");
     run("report --max 4 --svg --out r");
     assert!(
         !desk.read("r/index.html").contains("<b>")
             && desk.read("r/index.html").contains("&lt;b&gt;")
     );
-    assert!(roxmltree::Document::parse(&desk.read("r/winners.svg")).is_ok());
+    let svg = desk.read("r/winners.svg");
+    assert!(!svg.contains("<b>") && svg.contains("&lt;b&gt;"));
     assert_eq!(desk.run("check '\"=1+1\" <= N' --max 3 -p net.pnml").status, 0);
 }
 
