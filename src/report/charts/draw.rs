@@ -156,7 +156,10 @@ impl Panel {
             area.draw(&PathElement::new(outline, RGBColor(200, 200, 200)))?;
         }
         for Patch(corners, colour) in &self.patches {
-            area.draw(&Rectangle::new(corners.map(pixel), colour.filled()))?;
+            // A patch that is smaller than a pixel would vanish.
+            let [(left, bottom), (right, top)] = corners.map(pixel);
+            let corners = [(left, top.min(bottom - 1)), (right.max(left + 1), bottom)];
+            area.draw(&Rectangle::new(corners, colour.filled()))?;
         }
         // The gap is in pixels, so that it is the same around a large triangle and a small one.
         let gap = 0.5 * line / (side * HEIGHT);

@@ -1,5 +1,6 @@
 //! Charts. This file and its helpers say what is drawn; [`draw`] alone talks to plotters.
 
+mod dither;
 mod draw;
 mod triangle;
 

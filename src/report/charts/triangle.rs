@@ -1,14 +1,16 @@
 //! The last layer as a triangle, coloured by `winners`, with a panel for each class.
 //!
 //! With more than three species it is the slice in which the last three vary. Where forests are
-//! too many to see one by one, a cell shows what most forests of the class in it have.
+//! too many to see one by one, they are counted in cells, and [`dither`] mixes each cell's colours.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use plotters::style::RGBColor;
 use rayon::prelude::*;
 
+use super::dither::{self, Colour};
 use super::{Chart, Frame, Groups, PALETTE, Panel, Patch};
 use crate::explore::Sweep;
 use crate::explore::sweep::{Layer, SET_BITS};
@@ -25,7 +27,8 @@ const OTHERS: Shade = 1 << SET_BITS;
 /// So many sets of winners have a colour of their own.
 const MOST_COLOURS: usize = 10;
 
-const MOST_CELLS: usize = 170;
+/// The most specks along a side. Each is then a pixel or more in the smallest panel.
+const MOST_SPECKS: usize = 170;
 /// Up to these populations each forest has a cell, and is drawn as a dot.
 const ONE_BY_ONE: usize = 40;
 const DOTS: usize = 16;
@@ -39,32 +42,30 @@ pub struct Triangle {
     /// How many forests wide a cell is, and how many cells a side has.
     cell: usize,
     side: usize,
-    /// For each row, group and column.
-    votes: Vec<Vote>,
+    rows: Vec<Row>,
 }
 
-/// The leading shade and its lead, in Boyer and Moore's vote.
-type Vote = Option<(i32, u32)>;
+/// For each shade in a row of cells, how many forests have it, by group and column.
+type Row = Vec<(Shade, Vec<u32>)>;
 
-/// The votes in one row of cells.
-struct Ballot<'a> {
-    votes: &'a mut [Vote],
+/// Counts the forests in one row of cells.
+struct RowCounter<'a> {
+    row: Row,
     side: usize,
-    group_of_class: &'a [usize],
+    groups: &'a Groups,
 }
 
 /// Takes the class, the shade, and the column.
-impl ColumnReader<3> for Ballot<'_> {
+impl ColumnReader<3> for RowCounter<'_> {
     fn take<T: Lane>(&mut self, [classes, shades, columns]: [&[T]; 3]) {
         for (&class, &shade, &column) in itertools::izip!(classes, shades, columns) {
-            let group = self.group_of_class[class.into() as usize];
-            let (vote, shade) =
-                (&mut self.votes[group * self.side + column.into() as usize], shade.into() as i32);
-            *vote = Some(match *vote {
-                Some((leader, lead)) if leader == shade => (leader, lead + 1),
-                Some((leader, lead @ 1..)) => (leader, lead - 1),
-                _ => (shade, 1),
+            let shade: Shade = shade.into();
+            let at = self.row.iter().position(|(known, _)| *known == shade).unwrap_or_else(|| {
+                self.row.push((shade, vec![0; self.groups.names.len() * self.side]));
+                self.row.len() - 1
             });
+            let group = self.groups.of_class[class.into() as usize];
+            self.row[at].1[group * self.side + column.into() as usize] += 1;
         }
     }
 }
@@ -75,7 +76,7 @@ impl Triangle {
         let fixed = if species > 3 { layer.population / species } else { 0 };
         let shared = layer.population - fixed * species.saturating_sub(3);
         let smallest_cell = if shared <= ONE_BY_ONE { 1 } else { groups.names.len().isqrt() + 1 };
-        let cell = (shared + 1).div_ceil(MOST_CELLS).max(smallest_cell);
+        let cell = (shared + 1).div_ceil(MOST_SPECKS).max(smallest_cell);
         let side = shared / cell + 1;
 
         let mut draft = Draft::default();
@@ -99,19 +100,18 @@ impl Triangle {
             _ => 0,
         };
         let end = layer.numbering.place(&first) + left(0);
-        let mut votes = vec![None; side * groups.names.len() * side];
-        let rows = votes.par_chunks_mut(groups.names.len() * side).enumerate();
-        rows.filter(|&(row, _)| left(row) > 0).for_each_init(
+        let rows = (0..side).into_par_iter().filter(|&row| left(row) > 0).map_init(
             || Machine::new(&program),
-            |machine, (row, votes)| {
-                let mut ballot = Ballot { votes, side, group_of_class: &groups.of_class };
+            |machine, row| {
+                let mut counter = RowCounter { row: Row::new(), side, groups };
                 layer.blocks(end - left(row)..end - left(row + 1), |block| {
                     machine.run(block);
-                    machine.columns(outputs, &mut ballot);
+                    machine.columns(outputs, &mut counter);
                 });
+                counter.row
             },
         );
-        Self { fixed, shared, cell, side, votes }
+        Self { fixed, shared, cell, side, rows: rows.collect() }
     }
 
     pub fn chart(&self, sweep: &Sweep, groups: &Groups) -> Chart {
@@ -121,47 +121,76 @@ impl Triangle {
             names.len().checked_sub(from_end).map(|at| format!("{most} {}", names[at]))
         };
         let corners = [2, 1, 3].map(|from_end| corner(from_end).unwrap_or_default());
-        let rows = |group| self.votes.chunks(self.side).skip(group).step_by(groups.names.len());
-        let votes = (0..groups.names.len()).flat_map(rows).flatten();
-        let shades = votes.map(|vote| vote.map(|(shade, _)| Shade::from(shade))).collect_vec();
-        let key = Key::new(&shades, names);
-        let panels =
-            groups.names.iter().zip(shades.chunks(self.side * self.side)).map(|(name, shades)| {
-                Panel {
-                    title: name.clone(),
-                    frame: Frame::Triangle(corners.clone()),
-                    patches: self.patches(shades, names.len() < 3, &key),
-                }
-            });
+        let key = Key::new(&self.rows, names);
+        let is_strip = names.len() < 3;
+        let panels = groups.names.par_iter().enumerate().map(|(group, name)| Panel {
+            title: name.clone(),
+            frame: Frame::Triangle(corners.clone()),
+            patches: self.patches(group, is_strip, &key),
+        });
         let mut subtitle = format!("{}, the forests with N = {}", sweep.puzzle.name(), sweep.max);
         if names.len() > 3 {
             subtitle +=
                 &format!(" and {} of each species before {}", self.fixed, names[names.len() - 3]);
         }
         if self.cell > 1 {
-            subtitle += &format!("; each cell is {} counts wide and shows its majority", self.cell);
+            subtitle += &format!("; colours mix in their shares, over {} counts", self.cell);
         }
         let legend = key.0.iter().map(|(_, name, colour)| (name.clone(), *colour)).collect();
         Chart::new("Who wins, by class".into(), subtitle, legend, panels.collect())
     }
 
-    /// One patch for each run of cells of one shade. With two species there is one tall row.
-    fn patches(&self, shades: &[Option<Shade>], is_strip: bool, key: &Key) -> Vec<Patch> {
-        let unit = self.cell as f64 / (self.shared + self.cell) as f64;
+    /// How many specks wide a cell is. A cell of one forest has nothing to mix.
+    fn specks_per_cell(&self) -> usize {
+        if self.cell == 1 { 1 } else { MOST_SPECKS / self.side }
+    }
+
+    /// The colours of a group's specks, in rows of `side` cells.
+    fn specks(&self, group: usize, is_strip: bool, key: &Key) -> Vec<Option<Colour>> {
+        let per_cell = self.specks_per_cell();
+        let columns = self.side * per_cell;
+        let rows = match is_strip {
+            true if self.cell == 1 => 1,
+            true => columns / 2,
+            false => columns,
+        };
+        let coloured = self.rows.iter().map(|row| {
+            let own =
+                row.iter().map(|(shade, all)| (key.colour(*shade), &all[group * self.side..]));
+            own.collect_vec()
+        });
+        let coloured = coloured.collect_vec();
+        dither::specks(rows, columns, key.0.len(), |row, column, forests| {
+            let row = if is_strip { 0 } else { row };
+            // The cells along the right edge reach past the triangle.
+            if (row + column) * self.cell <= self.shared * per_cell {
+                for (colour, counts) in &coloured[row / per_cell] {
+                    forests[*colour] += u64::from(counts[column / per_cell]);
+                }
+            }
+        })
+    }
+
+    /// One patch for each run of specks of one colour. With two species they make a strip.
+    fn patches(&self, group: usize, is_strip: bool, key: &Key) -> Vec<Patch> {
+        let specks = self.specks(group, is_strip, key);
+        let rows = specks.chunks(self.side * self.specks_per_cell());
+        let width = self.cell as f64 / (self.shared * self.specks_per_cell() + self.cell) as f64;
+        let height = if is_strip { 0.5 / rows.len() as f64 } else { width };
         let is_dotted = self.shared <= DOTS && !is_strip;
         let mut patches = Vec::new();
-        for (row, cells) in shades.chunks(self.side).enumerate() {
-            let mut left = row as f64 / 2.0 * unit;
-            let (bottom, top) =
-                if is_strip { (0.0, 0.5) } else { (row as f64 * unit, (row + 1) as f64 * unit) };
-            for (cells, shade) in cells.iter().dedup_by_with_count(|a, b| a == b && !is_dotted) {
-                let right = left + cells as f64 * unit;
+        for (row, specks) in rows.enumerate() {
+            let mut left = if is_strip { 0.0 } else { row as f64 / 2.0 * width };
+            let bottom = row as f64 * height;
+            let top = (row + 1) as f64 * height;
+            for (run, colour) in specks.iter().dedup_by_with_count(|a, b| a == b && !is_dotted) {
+                let right = left + run as f64 * width;
                 let corners = if is_dotted {
-                    dot(left, bottom, unit)
+                    dot(left, bottom, width)
                 } else {
                     [(left, bottom), (right, top)]
                 };
-                patches.extend(shade.map(|shade| Patch(corners, key.colour(shade))));
+                patches.extend(colour.map(|colour| Patch(corners, key.0[colour].2)));
                 left = right;
             }
         }
@@ -180,8 +209,12 @@ fn dot(left: f64, bottom: f64, unit: f64) -> [(f64, f64); 2] {
 struct Key(Vec<(Shade, String, RGBColor)>);
 
 impl Key {
-    fn new(shades: &[Option<Shade>], species: &[String]) -> Self {
-        let counts = shades.iter().flatten().copied().counts();
+    fn new(rows: &[Row], species: &[String]) -> Self {
+        let mut counts = BTreeMap::<Shade, u64>::new();
+        for (shade, forests) in rows.iter().flatten() {
+            *counts.entry(*shade).or_default() +=
+                forests.iter().copied().map(u64::from).sum::<u64>();
+        }
         let sets = counts.keys().copied().filter(|shade| (0..OTHERS).contains(shade));
         let mut sets = sets.sorted_by_key(|shade| (Reverse(counts[shade]), *shade)).collect_vec();
         let has_others = sets.len() > MOST_COLOURS || counts.contains_key(&OTHERS);
@@ -210,8 +243,8 @@ impl Key {
         )
     }
 
-    fn colour(&self, shade: Shade) -> RGBColor {
-        self.0.iter().find(|entry| entry.0 == shade).unwrap_or(&self.0[self.0.len() - 1]).2
+    fn colour(&self, shade: Shade) -> Colour {
+        self.0.iter().position(|entry| entry.0 == shade).unwrap_or(self.0.len() - 1)
     }
 }
 
