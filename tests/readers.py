@@ -1,10 +1,12 @@
 """Reads the program's files with the tools that users have: pandas, networkx and Graphviz."""
 
 import io
+import json
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import networkx
 import pandas
@@ -41,5 +43,28 @@ assert max(lions for _, lions in graph.nodes(data="lions")) == 23
 for arguments in ["graph 3 2 1", "graph --max 3 --puzzle chameleons --components"]:
     drawn = subprocess.run(["dot", "-Tsvg"], input=run(arguments), capture_output=True, check=True)
     assert b"(2,1," in drawn.stdout and not drawn.stderr
+
+with tempfile.TemporaryDirectory() as folder:
+    # By default pandas takes these names for missing values. The manual gives the options.
+    puzzle = Path(folder, "missing.rules")
+    puzzle.write_text("species NA null\nNA + null -> NA\nclass None: NA == 0\nclass nan: NA > 0")
+    table = io.BytesIO(run(f"table --max 2 --puzzle {puzzle}"))
+    table = pandas.read_csv(table, keep_default_na=False, na_values=[""])
+    assert set(table["class"]) == {"None", "nan"} and set(table.winners.dropna()) == {"NA", "null"}
+    assert is_integer_dtype(table.best)
+
+    names = [f"a_species_with_a_long_name_{number}" for number in range(700)]
+    rules = [f"{'r' * 20_000}{name}: {names[0]} -> {name}" for name in names[1:3]]
+    puzzle.write_text("\n".join([f"species {' '.join(names)}", *rules]))
+    dot = run(f"graph 1 {'0 ' * 699} --puzzle {puzzle}")
+    drawn = subprocess.run(["dot", "-Tsvg"], input=dot, capture_output=True, check=True)
+    assert names[-1].encode() in drawn.stdout and not drawn.stderr
+
+    puzzle.write_text('species "<b>&" c\nc -> "<b>&"')
+    run(f"report --max 4 --svg --puzzle {puzzle} --out {folder}/report")
+    assert "all <b>&" in "".join(ElementTree.parse(f"{folder}/report/winners.svg").getroot().itertext())
+
+answer = json.loads(run(f"solve {2**53 + 1} 0 0 --formula --json"), parse_int=float)
+assert int(answer["best"]) == 2**53 + 1
 
 print("pandas, networkx and Graphviz read what was written")

@@ -63,7 +63,7 @@ impl Arguments {
     }
 }
 
-/// A JSON number, or a decimal string beyond 64 bits.
+/// A [`Value`] holds no number beyond 64 bits, so those become decimal strings here already.
 fn number(value: &BigInt) -> Value {
     value.to_i64().map_or_else(|| value.to_string().into(), Value::from)
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Stdout, Write};
 
-use magic_forest::{Error, Result, Totals, with_commas};
+use magic_forest::{Error, Result, Totals, with_commas, write_json};
 
 use super::watch::Watch;
 
@@ -37,8 +37,10 @@ impl Output {
         self.line(format_args!("{name:<12} {value}"))
     }
 
+    /// Streams a result as one line of JSON.
     pub fn json(&mut self, value: &impl serde::Serialize) -> Result<()> {
-        self.line(serde_json::to_string(value).map_err(Error::at(NAME))?)
+        self.watch.hide();
+        unless_closed(write_json(&mut self.out, value))
     }
 
     pub fn finish(&mut self) -> Result<()> {

@@ -73,6 +73,31 @@ const PROPERTIES: [(&str, &str); 6] = [
     ("trap", "boolean"),
 ];
 
+/// Text as a DOT string. Graphviz refuses a line of over 16,384 bytes, and cannot lay out a label
+/// that is wider than 65,535 points, so long text is broken into lines, after commas if it has any.
+fn quoted(text: &str) -> String {
+    const LONGEST_UNBROKEN: usize = 1000;
+    const LINE: usize = 200;
+    let mut quoted = String::with_capacity(text.len() + 2);
+    quoted.push('"');
+    let mut column = 0;
+    for character in text.chars() {
+        // In a label Graphviz reads entities as well as backslashes.
+        match character {
+            '\\' | '"' => quoted.extend(['\\', character]),
+            '&' => quoted.push_str("&amp;"),
+            _ => quoted.push(character),
+        }
+        column += 1;
+        let is_full = column >= if character == ',' { LINE } else { 2 * LINE };
+        if is_full && text.len() > LONGEST_UNBROKEN {
+            quoted.push_str("\\n");
+            column = 0;
+        }
+    }
+    quoted + "\""
+}
+
 impl Export<'_> {
     fn is_stable(&self, node: NodeIndex) -> bool {
         self.graph.puzzle().is_stable(&self.graph.petgraph()[node])
@@ -108,10 +133,6 @@ impl Export<'_> {
     }
 
     fn dot(&self, mut out: impl Write) -> io::Result<()> {
-        // In a label Graphviz reads entities as well as backslashes.
-        let quoted = |text: &str| {
-            format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"))
-        };
         let (puzzle, graph) = (self.graph.puzzle(), self.graph.petgraph());
         let title = format!("{}: ({})", puzzle.name(), puzzle.species().join(", "));
         writeln!(
@@ -130,9 +151,9 @@ impl Export<'_> {
             let class = quoted(&self.classes[node.index()]);
             writeln!(
                 out,
-                "  {} [label=\"{}\", tooltip={class}{style}]",
+                "  {} [label={}, tooltip={class}{style}]",
                 node.index(),
-                graph[node]
+                quoted(&graph[node].to_string())
             )?;
         }
         for (number, Component { nodes, is_trap }) in self.components.iter().enumerate() {
