@@ -25,6 +25,7 @@ mod error;
 mod explore;
 mod expr;
 mod forest;
+mod json;
 mod lanes;
 mod measures;
 mod puzzle;
@@ -43,6 +44,7 @@ pub use explore::{
 };
 pub use expr::{Claim, Expression, Value, parse_count};
 pub use forest::Forest;
+pub use json::write_json;
 pub use measures::{Fate, Measure, Measures};
 pub use num_rational::BigRational;
 pub use puzzle::{BUILTINS, Builtin, Invariant, Puzzle, Rule, StableFamilies, StableFamily};

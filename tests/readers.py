@@ -62,7 +62,9 @@ with tempfile.TemporaryDirectory() as folder:
 
     puzzle.write_text('species "<b>&" c\nc -> "<b>&"')
     run(f"report --max 4 --svg --puzzle {puzzle} --out {folder}/report")
-    assert "all <b>&" in "".join(ElementTree.parse(f"{folder}/report/winners.svg").getroot().itertext())
+    assert "all <b>&" in "".join(
+        ElementTree.parse(f"{folder}/report/winners.svg").getroot().itertext()
+    )
 
 answer = json.loads(run(f"solve {2**53 + 1} 0 0 --formula --json"), parse_int=float)
 assert int(answer["best"]) == 2**53 + 1

@@ -151,7 +151,8 @@ impl Puzzle {
                         "{origin}: a net's number of species is fixed"
                     )));
                 }
-                (false, _) => rules_file::parse(name, text, species),
+                (false, _) => rules_file::parse(name, text, species)
+                    .map_err(|mistake| pnml::other_format(text).unwrap_or(mistake)),
             };
         let mut puzzle = parsed.map_err(|mistake| mistake.locate(origin, text))?;
         let file = Path::new(origin).file_name().unwrap_or_default().to_string_lossy();

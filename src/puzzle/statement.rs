@@ -187,6 +187,11 @@ fn rates(tokens: &mut Tokens, reversible: bool) -> Parsed<(Ratio<u64>, Ratio<u64
     Ok((forwards, backwards))
 }
 
+/// One rate, as a net gives it.
+pub(super) fn rate(tokens: &mut Tokens) -> Parsed<Ratio<u64>> {
+    Rate::parse(tokens)?.value
+}
+
 /// `2`, `0.25`, `1e-3`, `2*10^-3` or `1/3`, kept exact.
 struct Rate {
     /// A mistake here waits, since the `0` of `0,5` is not what is wrong with it.

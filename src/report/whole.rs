@@ -202,10 +202,10 @@ impl<'p> Report<'p> {
     ) -> Result<Vec<(String, Vec<u8>)>> {
         let charts: [Chart; 4] = charts::of_report(&self.sweep, census, triangle);
         let pictures = charts.par_iter().map(Chart::png).collect::<Result<Vec<_>>>()?;
-        let json = serde_json::to_string_pretty(summary).map_err(Error::at(SUMMARY))? + "\n";
+        let mut json = Vec::new();
+        crate::json::write_indented(&mut json, summary).map_err(Error::at(SUMMARY))?;
         let page = page::report(self.sweep.puzzle, census, summary, charts.iter().zip(&pictures));
-        let mut files =
-            vec![(SUMMARY.to_owned(), json.into_bytes()), (PAGE.to_owned(), page.into_bytes())];
+        let mut files = vec![(SUMMARY.to_owned(), json), (PAGE.to_owned(), page.into_bytes())];
         for ((name, chart), picture) in CHARTS.iter().zip(&charts).zip(pictures) {
             files.push((format!("{name}.png"), picture));
             if self.svg {

@@ -38,10 +38,7 @@ fn a_forest_that_never_settles_has_no_measures() {
 #[test]
 fn a_formula_answers_for_huge_counts_and_says_so() {
     let answer = run("solve 1000000000000000000 1000000000000000000 6 --formula --json").json();
-    assert_eq!(
-        json!([answer["best"], answer["searched"]]),
-        json!([1_000_000_000_000_000_006_u64, false])
-    );
+    assert_eq!(json!([answer["best"], answer["searched"]]), json!(["1000000000000000006", false]));
     run("solve 1 2 3 --formula -p weighted").is_refused_for("no claim of the shape");
 }
 

@@ -7,8 +7,10 @@ mod docs;
 mod expressions;
 mod files;
 mod fuzz;
-mod memory;
 mod limits;
+mod memory;
+mod nets;
+mod outputs;
 #[cfg(target_os = "linux")]
 mod peak;
 mod reference;

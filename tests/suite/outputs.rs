@@ -16,7 +16,7 @@ fn json_numbers_past_2_to_the_53_are_strings() {
     desk.write("p.rules", "species a b c\na -> 999999999 b\nb -> 999999999 c");
     let invariants = &desk.run("classes -p p.rules --json").json()["invariants"];
     assert_eq!(invariants[0]["coefficients"], json!(["999999998000000001", 999_999_999, 1]));
-    desk.write("q.rules", "species a\nclaim c: a == 9007199254740993");
+    desk.write("q.rules", "species a\nclaim c: a == a + 9007199254740993");
     desk.run("report --max 0 -p q.rules --out r");
     assert!(desk.read("r/summary.json").contains(": \"9007199254740993\""));
 }
@@ -79,7 +79,7 @@ fn each_set_of_winners_covers_its_share_of_the_picture() {
     desk.write("strip.rules", "species goats wolves\n3 goats -> 0\n2 wolves -> 0\nclass all: true");
     for (job, max, rows, columns) in [
         ("-p weighted", 40, 2, 3),
-        ("-p weighted", 100, 2, 3),
+        ("-p weighted", 101, 2, 3),
         ("-p weighted", 260, 2, 3),
         ("-p strip.rules", 700, 1, 1),
     ] {

@@ -30,7 +30,7 @@ const MOST_COLOURS: usize = 10;
 /// The most specks along a side. Each is then a pixel or more in the smallest panel.
 const MOST_SPECKS: usize = 170;
 /// Up to these populations each forest has a cell, and is drawn as a dot.
-const ONE_BY_ONE: usize = 40;
+const ONE_BY_ONE: usize = 100;
 const DOTS: usize = 16;
 
 #[derive(Default)]
@@ -75,7 +75,9 @@ impl Triangle {
         let species = layer.numbering.species();
         let fixed = if species > 3 { layer.population / species } else { 0 };
         let shared = layer.population - fixed * species.saturating_sub(3);
-        let smallest_cell = if shared <= ONE_BY_ONE { 1 } else { groups.names.len().isqrt() + 1 };
+        // Cells are painted at one size, so each must hold about as many forests of a class as the
+        // next. Classes take turns along a row, and a narrower cell would hold one here and two there.
+        let smallest_cell = if shared <= ONE_BY_ONE { 1 } else { groups.names.len() };
         let cell = (shared + 1).div_ceil(MOST_SPECKS).max(smallest_cell);
         let side = shared / cell + 1;
 
