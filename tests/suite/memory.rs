@@ -49,3 +49,28 @@ fn a_report_has_the_same_bytes_under_any_memory_limit() {
 fn an_estimate_past_64_bits_is_called_a_bound() {
     run("check --max 10000000 -p ring").is_refused_for("needs more than 16.0 EiB");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn sweeps_keep_to_the_memory_limit() {
+    use crate::peak::{OWN_MEMORY, peak};
+    /// The charts are drawn beside the limit.
+    const CHARTS: u64 = 12_000_000;
+    let desk = desk_with("long.rules", include_str!("../inputs/long-plays.rules"));
+    desk.write("raising.rules", include_str!("../inputs/raising.rules"));
+    for (job, megabytes, status) in [
+        ("report --max 6000 -p long.rules", 20, 2),
+        ("report --max 900", 16, 0),
+        ("report --max 300 -p chameleons", 8, 0),
+        ("check best>N --max 900", 4, 1),
+        ("check steps>=0 --max 150 -p raising.rules", 30, 3),
+        ("check --max 40 --reference", 10, 0),
+        ("table --max 200 --columns steps,winners", 2, 0),
+        ("survey --rules 2 --max 400 --out survey", 8, 0),
+    ] {
+        let (ran, most) = peak(&desk, &format!("{job} --memory {megabytes}M --threads 2"));
+        assert_eq!(ran.status, status, "{job}: {}", ran.err);
+        let charts = if job.starts_with("report") { CHARTS } else { 0 };
+        assert!(most < megabytes * 1_000_000 + OWN_MEMORY + charts, "{job}: {most}");
+    }
+}

@@ -17,7 +17,7 @@ use crate::explore::sweep::{Layer, SET_BITS};
 use crate::expr::{Arithmetic, Circuit, ColumnReader, Draft, Input, Machine, Wire};
 use crate::lanes::Lane;
 use crate::measures::Measure;
-use crate::puzzle::ClassNumbers;
+use crate::puzzle::{ClassNumbers, Puzzle};
 use crate::space::layer_size;
 
 /// What a forest shows: a fate below zero, or else the bits of its winners among the first species.
@@ -123,7 +123,7 @@ impl Triangle {
             names.len().checked_sub(from_end).map(|at| format!("{most} {}", names[at]))
         };
         let corners = [2, 1, 3].map(|from_end| corner(from_end).unwrap_or_default());
-        let key = Key::new(&self.rows, names);
+        let key = Key::new(&self.rows, sweep.puzzle);
         let is_strip = names.len() < 3;
         let panels = groups.names.par_iter().enumerate().map(|(group, name)| Panel {
             title: name.clone(),
@@ -211,7 +211,7 @@ fn dot(left: f64, bottom: f64, unit: f64) -> [(f64, f64); 2] {
 struct Key(Vec<(Shade, String, RGBColor)>);
 
 impl Key {
-    fn new(rows: &[Row], species: &[String]) -> Self {
+    fn new(rows: &[Row], puzzle: &Puzzle) -> Self {
         let mut counts = BTreeMap::<Shade, u64>::new();
         for (shade, forests) in rows.iter().flatten() {
             *counts.entry(*shade).or_default() +=
@@ -222,10 +222,9 @@ impl Key {
         let has_others = sets.len() > MOST_COLOURS || counts.contains_key(&OTHERS);
         sets.truncate(MOST_COLOURS);
         sets.sort_by_key(|&set| (set == 0, set.count_ones(), set));
-        let name = |set: Shade| {
-            let winners =
-                species.iter().take(SET_BITS).enumerate().filter(|(at, _)| set >> at & 1 == 1);
-            winners.map(|(_, name)| name.as_str()).pad_using(1, |_| "nobody").join("+")
+        let name = |set: Shade| match set {
+            0 => "nobody".to_owned(),
+            _ => puzzle.joined((0..SET_BITS).filter(|species| set >> species & 1 == 1)),
         };
         let rest = [
             (Input::NEVER, "never settles", 150),
