@@ -3,11 +3,11 @@
 mod classes;
 mod classic;
 mod commands;
+mod cut_short;
 mod docs;
 mod expressions;
 mod files;
 mod fuzz;
-mod limits;
 mod memory;
 mod nets;
 mod outputs;
