@@ -1,12 +1,11 @@
 //! What a job may use, how it searches, and how it is watched.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, LazyLock};
-
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::error::{Error, Result};
+use crate::memory;
 
 /// How a job is run. None of this changes the answer of a job that finishes, beyond which of
 /// several equally good strategies it gives.
@@ -14,8 +13,9 @@ use crate::error::{Error, Result};
 /// Jobs run on the current rayon pool; use [`rayon::ThreadPool::install`] to limit their threads.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
-    /// The most memory for the job's data, in bytes. By default, four fifths of what the machine,
-    /// the process's control group and its address space limit leave.
+    /// The most memory for the job's data, in bytes. By default, four fifths of the least that the
+    /// machine, the control group, `ulimit -v` and `ulimit -d` leave. More than the system would
+    /// ever give is lowered to what it would.
     pub memory: Option<u64>,
     /// Search an explicit petgraph graph by plain BFS: slow, and a check on the fast paths.
     pub reference: bool,
@@ -26,8 +26,13 @@ pub struct Settings {
 impl Settings {
     /// The memory limit in force, in bytes.
     pub fn memory_limit(&self) -> u64 {
-        static AVAILABLE: LazyLock<u64> = LazyLock::new(available_memory);
-        self.memory.unwrap_or_else(|| *AVAILABLE / 5 * 4)
+        memory::limit(self.memory)
+    }
+
+    /// The most threads worth starting under `ulimit -v` or `ulimit -d`, if either is set.
+    /// Each thread reserves addresses, which the job's data then cannot have.
+    pub fn most_threads() -> Option<usize> {
+        memory::most_threads()
     }
 
     /// For a part of a job: it is cancelled with the whole, and counts its progress on its own.
@@ -65,21 +70,6 @@ pub(crate) fn largest(most: u64, fits: impl Fn(u64) -> bool) -> u64 {
     low
 }
 
-fn available_memory() -> u64 {
-    let Ok(mut system) = System::new() else { return 4 << 30 };
-    system.refresh_memory();
-    let group = sysinfo::get_current_pid().ok().and_then(|own| {
-        let nothing = ProcessRefreshKind::nothing();
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, nothing);
-        Some(system.process(own)?.cgroup_limits()?.total_memory)
-    });
-    #[cfg(target_os = "linux")]
-    let address_space = rustix::process::getrlimit(rustix::process::Resource::As).current;
-    #[cfg(not(target_os = "linux"))]
-    let address_space = None;
-    [group, address_space].into_iter().flatten().fold(system.available_memory(), u64::min)
-}
-
 /// A job's progress, to be read or cancelled from another thread. Clones share their state.
 #[derive(Clone, Debug, Default)]
 pub struct Progress(Arc<State>);
@@ -111,6 +101,11 @@ impl Progress {
     /// Makes the job stop soon with [`Error::Interrupted`].
     pub fn cancel(&self) {
         self.0.cancelled.store(true, Relaxed);
+    }
+
+    /// The flag that [`Self::cancel`] sets, for a signal handler to set.
+    pub fn cancel_flag(&self) -> Arc<AtomicBool> {
+        self.0.cancelled.clone()
     }
 
     pub(crate) fn start(&self, total: Option<u64>) {
