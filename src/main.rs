@@ -3,5 +3,7 @@
 mod cli;
 
 fn main() -> std::process::ExitCode {
-    cli::run().into()
+    let status = cli::run();
+    cli::signals::die_if_caught();
+    status.into()
 }

@@ -1,15 +1,13 @@
-//! A thread that shows a job's progress and turns Ctrl-C into its cancellation.
+//! A thread that shows a job's progress and ends the process if a cancelled job does not stop.
 
 use std::io::IsTerminal;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressState, ProgressStyle};
 use magic_forest::Progress;
-use signal_hook::consts::SIGINT;
 
-use super::{Status, output};
+use super::{output, signals};
 
 const TICK: Duration = Duration::from_millis(50);
 /// A job shorter than this shows nothing on a terminal.
@@ -36,26 +34,25 @@ impl Watch {
             (false, true) => Display::Waiting,
             (false, false) => Display::Lines { next: LINE_AFTER },
         }));
-        let (watch, progress, started) = (Self(display.clone()), progress.clone(), Instant::now());
-        let interrupted = Arc::new(AtomicBool::new(false));
-        let flag = interrupted.clone();
+        let watch = Self(display.clone());
+        let watched = progress.clone();
+        let started = Instant::now();
         let watcher = std::thread::Builder::new().spawn(move || {
-            while !flag.load(Ordering::Relaxed) {
+            while signals::caught().is_none() {
                 std::thread::sleep(TICK);
                 display
                     .lock()
                     .into_iter()
-                    .for_each(|mut display| display.show(&progress, started.elapsed()));
+                    .for_each(|mut display| display.show(&watched, started.elapsed()));
             }
-            progress.cancel();
             Self(display).hide();
             std::thread::sleep(GRACE);
             output::note(format_args!("error: interrupted"));
-            std::process::exit(Status::Interrupted.code().into());
+            signals::die_if_caught();
         });
-        // If either fails, Ctrl-C keeps its usual effect.
+        // Without the thread, signals keep their usual effect.
         if watcher.is_ok() {
-            signal_hook::flag::register(SIGINT, interrupted).ok();
+            signals::catch(progress);
         }
         watch
     }

@@ -58,6 +58,7 @@ impl Solver {
 
     /// What the program printed, or nothing at the time limit.
     fn run(&self, script: &str, settings: &Settings) -> Result<Option<String>> {
+        settings.progress.check()?;
         // Files, unlike pipes, never make either side wait.
         let files = || {
             let (mut input, output) = (tempfile::tempfile()?, tempfile::tempfile()?);
@@ -84,6 +85,11 @@ impl Solver {
             .stdin(Stdio::from(input))
             .stdout(out)
             .stderr(err);
+        // Z3 heeds Ctrl-C even if it was told to ignore it, so it then leaves the terminal's group.
+        #[cfg(unix)]
+        if crate::signals::ignores_signal(signal_hook::consts::SIGINT) == Some(true) {
+            std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        }
         let mut child = command.spawn().map_err(|cause| match cause.kind() {
             ErrorKind::NotFound => Error::Solver(format!(
                 "{} was not found. Install Z3 (`apt install z3`, `brew install z3` or \
@@ -103,7 +109,7 @@ impl Solver {
             );
         }
         if child.wait().is_ok_and(|status| status.code().is_none()) {
-            // Ctrl-C reaches the solver too, and a moment sooner than it cancels this job.
+            // A signal to the whole job may reach the solver a moment before it reaches us.
             std::thread::sleep(Duration::from_millis(200));
         }
         settings.progress.check()?;
