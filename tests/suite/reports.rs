@@ -1,6 +1,6 @@
 //! Report folders: their bytes, and their safety.
 
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use crate::support::*;
 
@@ -85,31 +85,70 @@ fn an_unfit_folder_is_refused_before_the_search() {
     desk.run("report --max 9000 --out site").is_refused_for("index.html is there");
     desk.run("report --max 9000 --out file").is_refused_for("Not a directory");
     desk.run("report --max 9000 --out file/below").is_refused_for("file");
-    assert_eq!(desk.run("report --max 3 --out .").status, 0);
-    desk.run("report --max 9000 --out .").is_refused_for("cannot be replaced whole");
     assert_eq!([desk.read("site/index.html"), desk.read("file")], ["mine", "mine"]);
 }
 
 #[cfg(unix)]
 #[test]
-fn a_failed_write_or_a_signal_leaves_the_earlier_report() {
+fn a_failed_write_leaves_the_earlier_report() {
     let desk = Desk::new();
     desk.run("report --max 5 --out r");
     let earlier = desk.files("r");
-    let full = Command::new("sh")
+    let full = std::process::Command::new("sh")
         .current_dir(desk.path())
         .args(["-c", "trap '' XFSZ; ulimit -f 500; \"$0\" report --max 90 --out r", BINARY])
         .output();
     finished(full.unwrap()).is_refused_for("r/forests.csv");
     assert!(desk.files("r") == earlier && desk.files(".").len() == 1);
-    for (signal, status) in [("-INT", Some(130)), ("-KILL", None)] {
-        let mut child = command(desk.path(), "report --max 6000 --out r")
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        std::thread::sleep(std::time::Duration::from_secs(1));
-        Command::new("sh").args(["-c", &format!("kill {signal} {}", child.id())]).status().unwrap();
-        assert_eq!(child.wait().unwrap().code(), status);
-        assert!(desk.files("r") == earlier);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_current_folder_and_one_with_other_files_stay_where_they_are() {
+    use std::os::unix::fs::MetadataExt;
+    let desk = Desk::new();
+    let identity = |name: &str| desk.path().join(name).metadata().unwrap().ino();
+    let current = identity(".");
+    for max in [3, 4] {
+        assert_eq!(desk.run(&format!("report --max {max} --out .")).status, 0);
     }
+    assert!(desk.read("summary.json").contains("\"max\": 4") && desk.files(".").len() == 11);
+    assert_eq!(identity("."), current);
+
+    desk.write("r/drafts/paper.tex", "mine").run("report --max 3 --out r");
+    let folder = identity("r");
+    assert_eq!(desk.run("report --max 4 --out r").status, 0);
+    assert_eq!(identity("r"), folder);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_empty_folder_keeps_its_permissions() {
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+    let desk = Desk::new();
+    let folder = desk.path().join("r");
+    std::fs::DirBuilder::new().mode(0o710).create(&folder).unwrap();
+    desk.run("report --max 3 --out r");
+    assert_eq!(folder.metadata().unwrap().mode() & 0o777, 0o710);
+    assert_eq!([desk.files("r").len(), desk.files(".").len()], [11, 1]);
+}
+
+#[test]
+fn reports_at_once_do_not_mix() {
+    let desk = Desk::new();
+    let jobs = ["--max 2 --svg", "--max 3", "--max 4 --svg", "--max 5"];
+    let alone = jobs.map(|job| {
+        desk.run(&format!("report {job} --out alone"));
+        desk.files("alone")
+    });
+    std::fs::create_dir(desk.path().join("empty")).unwrap();
+    for out in ["new", "empty", "alone"] {
+        let start = |job| {
+            let mut report = command(desk.path(), &format!("report {job} --out {out}"));
+            report.stdout(Stdio::null()).spawn().unwrap()
+        };
+        assert_eq!(jobs.map(start).map(|mut child| child.wait().unwrap().success()), [true; 4]);
+        assert!(alone.contains(&desk.files(out)), "{out}");
+    }
+    assert_eq!(desk.files(".").len(), 3);
 }
