@@ -88,6 +88,7 @@ impl Survey {
         let store = Store::open(out.as_ref())?;
         let surveyed = self.run(&store, &self.entries.iter().collect_vec())?;
         overview::write(&store, &surveyed.rows, self.max)?;
+        store.sync()?;
         Ok(surveyed)
     }
 
@@ -106,10 +107,11 @@ impl Survey {
                 "there is no shard {shard} of {shards}; shards count from 1"
             )));
         }
-        self.run(
-            &Store::open(out.as_ref())?,
-            &self.entries.iter().skip(shard - 1).step_by(shards).collect_vec(),
-        )
+        let store = Store::open(out.as_ref())?;
+        let share = self.entries.iter().skip(shard - 1).step_by(shards).collect_vec();
+        let surveyed = self.run(&store, &share)?;
+        store.sync()?;
+        Ok(surveyed)
     }
 
     fn run(&self, store: &Store, entries: &[&Entry]) -> Result<Surveyed> {

@@ -102,6 +102,20 @@ impl Row {
         Self { formula, formula_verdict: guess.verdict.to_string(), ..self }
     }
 
+    /// Whether it has the values that every finished sweep gives.
+    pub(super) fn is_result(&self) -> bool {
+        let counts = [self.forests, self.moves, self.stable];
+        let shares = [self.settles_share, self.never_share, self.unknown_share];
+        let means = [self.steps_mean, self.best_mean];
+        let maxima = [self.steps_max, self.best_max];
+        let has_measures = !means.contains(&None) && !maxima.contains(&None);
+        self.species.is_some()
+            && self.verdict.is_some()
+            && !counts.contains(&None)
+            && !shares.contains(&None)
+            && (has_measures || self.settles_share == Some(0.0))
+    }
+
     /// Each column's name and text.
     pub(super) fn cells(&self) -> Vec<(String, String)> {
         let Ok(serde_json::Value::Object(fields)) = serde_json::to_value(self) else {

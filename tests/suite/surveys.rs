@@ -78,6 +78,42 @@ fn strangers_files_are_not_overwritten() {
 }
 
 #[test]
+fn a_torn_marker_is_mended_and_a_strangers_is_not() {
+    let desk = Desk::new();
+    let survey = |out: &str| desk.run(&format!("survey classic --max 3 --json --out {out}"));
+    desk.write("s/survey.json", "");
+    assert_eq!(survey("s").json()["reused"], 0);
+    for torn in ["", "\n", "{\"magic_for", "\0\0\0\0", "{\"magic\0\0"] {
+        desk.write("s/survey.json", torn);
+        assert_eq!(survey("s").json()["reused"], 1);
+        assert_eq!(desk.read("s/survey.json"), "{\"magic_forest_survey\":1}\n");
+    }
+    desk.write("poll/survey.json", "{\"questions\": []}");
+    survey("poll").is_refused_for("survey.json is there");
+    desk.write("site/survey.json", "").write("site/index.html", "mine");
+    survey("site").is_refused_for("index.html is there");
+}
+
+#[test]
+fn a_result_that_lacks_a_field_is_not_reused() {
+    let desk = Desk::new();
+    let reused = || desk.run("survey classic --max 3 --out s --json").json()["reused"].clone();
+    assert_eq!([reused(), reused()], [0, 1]);
+    let (name, bytes) = desk.files("s/results").pop_first().unwrap();
+    let whole: serde_json::Value = serde_json::from_slice(&bytes).unwrap();
+    for (field, value) in whole["row"].as_object().unwrap() {
+        let mut without = whole.clone();
+        without["row"].as_object_mut().unwrap().remove(field);
+        let mut blank = whole.clone();
+        blank["row"][field] = serde_json::Value::Null;
+        for damaged in [without, blank] {
+            desk.write(&format!("s/results/{name}"), damaged.to_string());
+            assert_eq!(reused(), 0, "{field}, which was {value}");
+        }
+    }
+}
+
+#[test]
 fn a_folder_of_format_1_is_still_read() {
     let desk = Desk::new();
     for (name, bytes) in desk.files(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/survey-format-1")) {
