@@ -21,6 +21,7 @@
 //! | limit memory, watch or cancel a job | [`Settings`] |
 
 mod claims;
+mod disk;
 mod error;
 mod explore;
 mod expr;
@@ -28,9 +29,11 @@ mod forest;
 mod json;
 mod lanes;
 mod measures;
+mod memory;
 mod puzzle;
 mod report;
 mod settings;
+mod signals;
 mod space;
 mod survey;
 mod text;
@@ -50,6 +53,7 @@ pub use num_rational::BigRational;
 pub use puzzle::{BUILTINS, Builtin, Invariant, Puzzle, Rule, StableFamilies, StableFamily};
 pub use report::{ForestReader, GraphFormat, Report, Summary, Table, read_forests};
 pub use settings::{Progress, Settings};
+pub use signals::ignores_signal;
 pub use survey::{Entry, Row, Shape, Survey, Surveyed};
 pub use text::with_commas;
 pub use theory::{Guess, GuessVerdict, Proof, ProofVerdict, Prover, Solver};

@@ -9,6 +9,7 @@ mod output;
 mod prove;
 mod puzzles;
 mod report;
+pub mod signals;
 mod solve;
 mod survey;
 mod table;
@@ -38,7 +39,7 @@ Examples:
   magic-forest check 'best >= worst' --max 200 --puzzle weighted
 
 Exit status: 0 done, and every claim holds; 1 a claim fails; 2 bad input, an I/O error or a job \
-too large; 3 incomplete; 130 interrupted."
+too large; 3 incomplete; 130, 143 or 129 ended by Ctrl-C, SIGTERM or SIGHUP."
 )]
 struct Cli {
     #[command(subcommand)]
