@@ -1,6 +1,7 @@
 //! A report: one sweep, written out as tables, charts and a page.
 
 use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::Path;
 
 use itertools::Itertools;
@@ -16,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::explore::{Sweep, Totals};
 use crate::measures::Measure;
 use crate::puzzle::Puzzle;
-use crate::settings;
+use crate::settings::{self, Progress};
 use crate::space;
 
 /// The rows of forests.csv unless a bound is given.
@@ -118,8 +119,10 @@ impl<'p> Report<'p> {
             other => other,
         })?;
         statistics_files::FILES.par_iter().try_for_each(|(name, write)| {
-            let written =
-                File::create(staging.join(name)).and_then(|mut to| write(&census, &mut to));
+            let progress = &self.sweep.settings.progress;
+            let written = File::create(staging.join(name))
+                .and_then(|file| write(&census, &mut Cancellable { file, progress }));
+            progress.check()?;
             written.map_err(Error::at(out.join(name)))
         })?;
         for (name, bytes) in contents? {
@@ -222,4 +225,21 @@ fn rules(puzzle: &Puzzle) -> Vec<String> {
         .iter()
         .map(|rule| format!("{}: {}", rule.name(), puzzle.equation(rule)))
         .collect()
+}
+
+/// A file that takes no more once the job is cancelled, so that a large table does not delay that.
+struct Cancellable<'a> {
+    file: File,
+    progress: &'a Progress,
+}
+
+impl Write for Cancellable<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.progress.check().map_err(io::Error::other)?;
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
 }

@@ -99,7 +99,7 @@ fn jobs_that_cannot_fit_are_refused_with_the_bound_that_would() {
         [bound, bound + 1].map(|max| run(&format!("check --max {max} --memory 1M")).status),
         [0, 2]
     );
-    run("report --max 1000000000000000000").is_refused_for("needs about");
+    run("report --max 1000000000000000000").is_refused_for("needs more than");
     run("graph --max 1000").is_refused_for("largest bound that fits");
     run("graph 2017 2055 2006").is_refused_for("needs about");
     run("solve 100000000 100000000 100000000").is_refused_for("needs about");

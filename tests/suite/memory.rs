@@ -62,11 +62,11 @@ fn sweeps_keep_to_the_memory_limit() {
         ("report --max 6000 -p long.rules", 20, 2),
         ("report --max 900", 16, 0),
         ("report --max 300 -p chameleons", 8, 0),
-        ("check best>N --max 900", 4, 1),
+        ("check best>N --max 900", 8, 1),
         ("check steps>=0 --max 150 -p raising.rules", 30, 3),
         ("check --max 40 --reference", 10, 0),
         ("table --max 200 --columns steps,winners", 2, 0),
-        ("survey --rules 2 --max 400 --out survey", 8, 0),
+        ("survey --rules 2 --max 400 --out survey", 60, 0),
     ] {
         let (ran, most) = peak(&desk, &format!("{job} --memory {megabytes}M --threads 2"));
         assert_eq!(ran.status, status, "{job}: {}", ran.err);

@@ -178,5 +178,6 @@ fn bytes_that_do_not_decode_are_pointed_at_in_every_kind_of_file() {
     desk.run("solve -p n.pnml").is_refused_for("n.pnml:2:12: the bytes here are not UTF-8");
     desk.run("solve 1 -p p.rules").is_refused_for("p.rules:2:5: the bytes here are not UTF-8");
     desk.run("solve 1 -p half.rules").is_refused_for(":1:2: the bytes here are not UTF-16LE");
-    desk.run("table --from list.csv").is_refused_for("list.csv:50002:1: the bytes here");
+    desk.run("table --from list.csv")
+        .is_refused_for("list.csv:50002:1: row 50002: these bytes are not UTF-8");
 }
