@@ -30,6 +30,7 @@ mod json;
 mod lanes;
 mod measures;
 mod memory;
+mod paths;
 mod puzzle;
 mod report;
 mod settings;
@@ -48,8 +49,10 @@ pub use explore::{
 pub use expr::{Claim, Expression, Value, parse_count};
 pub use forest::Forest;
 pub use json::write_json;
+pub use lanes::Vectors;
 pub use measures::{Fate, Measure, Measures};
 pub use num_rational::BigRational;
+pub use paths::{Choice, FastPath, Paths, Plan};
 pub use puzzle::{BUILTINS, Builtin, Invariant, Puzzle, Rule, StableFamilies, StableFamily};
 pub use report::{ForestReader, GraphFormat, Report, Summary, Table, read_forests};
 pub use settings::{Progress, Settings};

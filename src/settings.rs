@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use crate::error::{Error, Result};
 use crate::memory;
+use crate::paths::Paths;
 
 /// How a job is run. None of this changes the answer of a job that finishes, beyond which of
 /// several equally good strategies it gives.
@@ -21,6 +22,8 @@ pub struct Settings {
     pub reference: bool,
     /// Where the job says how far it is.
     pub progress: Progress,
+    /// Which fast paths are forced, and who is told of the plan.
+    pub paths: Paths,
 }
 
 impl Settings {

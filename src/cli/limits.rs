@@ -17,6 +17,7 @@ pub fn apply(common: &Common) -> Settings {
     Settings {
         memory: common.memory.or_else(granted),
         reference: common.reference,
+        paths: common.paths.paths(),
         ..Settings::default()
     }
 }

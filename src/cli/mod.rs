@@ -2,6 +2,7 @@
 
 mod check;
 mod classes;
+mod explain;
 mod graph;
 mod guess;
 mod limits;
@@ -90,6 +91,8 @@ struct Common {
     /// Show no progress
     #[arg(short, long, global = true)]
     quiet: bool,
+    #[command(flatten)]
+    paths: explain::PathOptions,
 }
 
 /// What every command is given beside its own arguments.

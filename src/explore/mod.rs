@@ -2,6 +2,7 @@
 
 mod graph;
 mod list;
+mod plan;
 mod search;
 pub(crate) mod sweep;
 

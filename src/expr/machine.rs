@@ -91,7 +91,7 @@ impl<'p> Machine<'p> {
             }
             ones
         }
-        fearless_simd::dispatch!(*crate::lanes::LEVEL, _simd => ones(self, outputs.into_iter()))
+        crate::lanes::dispatch!(crate::lanes::Vectors::widest(), _simd => ones(self, outputs.into_iter()))
     }
 
     /// The forests of the last block where a condition is true, in order.

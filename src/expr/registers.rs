@@ -5,13 +5,12 @@
 
 use std::array;
 
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::gate::{Arithmetic, Gate, Input};
 use super::machine::{BLOCK, Bits, Inputs, WORDS};
 use super::program::{Instruction, Program, Register, Width};
-use crate::lanes::{Divisor, LEVEL, Lane, Mask, Vector, load, splat};
+use crate::lanes::{Divisor, Lane, Mask, Vector, Vectors, dispatch, load, splat};
 
 /// The numbers of the forests that share one word of [`Bits`].
 type Group<T> = [T; 64];
@@ -96,7 +95,7 @@ impl<'p, T: Lane> Registers<'p, T> {
         if self.program.width == Width::Checked {
             return self.run_checked(block);
         }
-        dispatch!(*LEVEL, simd => run_steps(simd, self.program, block, &mut self.numbers, &mut self.truths));
+        dispatch!(Vectors::widest(), simd => run_steps(simd, self.program, block, &mut self.numbers, &mut self.truths));
         None
     }
 
@@ -121,7 +120,7 @@ impl<'p, T: Lane> Registers<'p, T> {
         let columns = circuit.gates().iter().filter_map(|&gate| {
             let Gate::Input(input) = gate else { return None };
             let mut column = vec![0_i64; BLOCK];
-            dispatch!(*LEVEL, simd => block.read(simd, input, &mut column));
+            dispatch!(Vectors::widest(), simd => block.read(simd, input, &mut column));
             Some((input, column))
         });
         let columns: foldhash::HashMap<Input, Vec<i64>> = columns.collect();

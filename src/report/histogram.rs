@@ -1,9 +1,7 @@
 //! How many forests have each class and value, where values come one by one.
 
-use fearless_simd::dispatch;
-
 use crate::expr::Input;
-use crate::lanes::{LEVEL, Lane};
+use crate::lanes::{Lane, Vectors, dispatch};
 
 /// It grows with the values that it meets.
 #[derive(Clone)]
@@ -39,7 +37,7 @@ impl Histogram {
 
     /// Counts a block, unless it has a value that there is no memory for. Says whether it did.
     pub fn add_block<T: Lane>(&mut self, classes: &[T], values: &[T]) -> bool {
-        dispatch!(*LEVEL, _simd => self.add_each(classes, values))
+        dispatch!(Vectors::widest(), _simd => self.add_each(classes, values))
     }
 
     #[inline(always)]

@@ -4,11 +4,10 @@
 //! Vector comparisons find where they do not. Every value is looked at, so the stride that is
 //! chosen affects only the time.
 
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use crate::expr::BLOCK;
-use crate::lanes::{LEVEL, Lane, Mask, Vector, load, ramp, store};
+use crate::lanes::{Lane, Mask, Vector, Vectors, dispatch, load, ramp, store};
 
 /// How many places are compared at a time.
 const WORD: usize = 64;
@@ -143,7 +142,7 @@ impl Splitter {
         self.breaks.resize(BLOCK, 0);
         self.breaks.iter_mut().zip(stride..2 * stride).for_each(|(own, place)| *own = place as i16);
         let breaks = &mut self.breaks;
-        dispatch!(*LEVEL, simd => list_breaks(simd, classes, columns, stride, below, breaks))
+        dispatch!(Vectors::widest(), simd => list_breaks(simd, classes, columns, stride, below, breaks))
     }
 }
 

@@ -1,8 +1,6 @@
 //! A set of the forests in a table, as a bit for each.
 
-use fearless_simd::dispatch;
-
-use crate::lanes::LEVEL;
+use crate::lanes::{Vectors, dispatch};
 
 #[derive(Clone, PartialEq)]
 pub struct Set(Vec<u64>);
@@ -44,7 +42,7 @@ impl Set {
             }
             count
         }
-        dispatch!(*LEVEL, _simd => count(&self.0, &other.0))
+        dispatch!(Vectors::widest(), _simd => count(&self.0, &other.0))
     }
 
     pub fn count(&self) -> u64 {

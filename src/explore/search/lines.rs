@@ -7,7 +7,6 @@
 use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::Range;
 
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use foldhash::HashMap;
 
@@ -15,7 +14,7 @@ use super::axis::{self, Axis, Counts};
 use super::{Findings, Search, Strategy};
 use crate::error::Result;
 use crate::forest::Forest;
-use crate::lanes::{LEVEL, MAX_LANES, Mask, Vector, load};
+use crate::lanes::{MAX_LANES, Mask, Vector, Vectors, dispatch, load};
 use crate::puzzle::{Rule, Trend};
 use crate::space::{gaps, hull};
 
@@ -78,8 +77,8 @@ pub fn search(search: &Search) -> Result<Option<Findings>> {
         cost: 0,
     };
     settings.progress.start(None);
-    let is_done = dispatch!(*LEVEL, simd => lines.spread(simd))?;
-    Ok(if is_done { dispatch!(*LEVEL, _simd => lines.findings()) } else { None })
+    let is_done = dispatch!(Vectors::widest(), simd => lines.spread(simd))?;
+    Ok(if is_done { dispatch!(Vectors::widest(), _simd => lines.findings()) } else { None })
 }
 
 impl Lines<'_> {

@@ -5,12 +5,12 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::Simd;
 
 use super::grid::Grid;
 use super::packing::{Outgrown, Packing};
 use super::table::{self, Table, with_words};
-use crate::lanes::LEVEL;
+use crate::lanes::{Vectors, dispatch};
 use crate::puzzle::Rule;
 
 /// How many parts the table is split into, so that threads can fill it side by side.
@@ -137,7 +137,7 @@ impl<'a> Mover<'a> {
         places: Range<usize>,
         sink: &mut impl Sink,
     ) -> Result<Tally, Outgrown> {
-        dispatch!(*LEVEL, simd => self.make_each(simd, level, places, sink))
+        dispatch!(Vectors::widest(), simd => self.make_each(simd, level, places, sink))
     }
 
     #[inline(always)]

@@ -7,7 +7,6 @@
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
 use rayon::prelude::*;
 
 use super::goal::Goal;
@@ -18,7 +17,7 @@ use super::table::Table;
 use super::{Findings, Incomplete, Part, Search};
 use crate::error::Result;
 use crate::forest::Forest;
-use crate::lanes::LEVEL;
+use crate::lanes::{Vectors, dispatch};
 use crate::puzzle::Trend;
 
 /// How many forests one thread makes the moves of at a time.
@@ -96,7 +95,7 @@ impl<'a> Queue<'a> {
             Seen::Grid(grid) => grid.insert(level.packed[0], 0),
             Seen::Hashed(shards) => {
                 let shard = &mut shards[shard_of(&level.packed)];
-                dispatch!(*LEVEL, simd => shard.insert(simd, &level.packed, 0).is_none())
+                dispatch!(Vectors::widest(), simd => shard.insert(simd, &level.packed, 0).is_none())
             }
         };
         self.findings.totals.forests = 1;

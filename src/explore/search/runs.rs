@@ -7,7 +7,6 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use fearless_simd::dispatch;
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
@@ -16,7 +15,7 @@ use super::goal::Goal;
 use super::{Findings, Incomplete, Part, Search};
 use crate::error::Result;
 use crate::forest::Forest;
-use crate::lanes::{Divisor, LEVEL, Lane};
+use crate::lanes::{Divisor, Lane, Vectors, dispatch};
 use crate::puzzle::Puzzle;
 use crate::space::gaps;
 
@@ -169,7 +168,8 @@ impl<'a> Mover<'a> {
             let own =
                 &self.scratch[rayon::current_thread_index().unwrap_or(0) % self.scratch.len()];
             let scratch = &mut *own.lock().unwrap_or_else(PoisonError::into_inner);
-            let step = |runs| dispatch!(*LEVEL, _simd => self.step_piece(level, runs, scratch));
+            let step =
+                |runs| dispatch!(Vectors::widest(), _simd => self.step_piece(level, runs, scratch));
             let pieces = share.chunks(if is_flat { PIECE } else { 4 * PIECE });
             pieces.map(step).reduce(Step::followed_by).unwrap_or_default()
         };

@@ -6,10 +6,10 @@
 use std::hash::{BuildHasher, Hasher};
 
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, u64x8};
+use fearless_simd::u64x8;
 use foldhash::fast::FixedState;
 
-use crate::lanes::{LEVEL, prefetch};
+use crate::lanes::{Vectors, dispatch, prefetch};
 
 /// No packed forest has this word, since its spare bits are clear.
 const EMPTY: u64 = u64::MAX;
@@ -99,7 +99,7 @@ impl<V: Copy + Default> Table<V> {
     pub fn get(&self, packed: &[u64]) -> Option<V> {
         self.prefetch(packed);
         (self.len > 0)
-            .then(|| dispatch!(*LEVEL, simd => self.slot(simd, packed)).ok())
+            .then(|| dispatch!(Vectors::widest(), simd => self.slot(simd, packed)).ok())
             .flatten()
             .map(|slot| self.values[slot])
     }
@@ -168,7 +168,7 @@ impl<V: Copy + Default> Table<V> {
 /// that is small, so that loops over it unroll.
 macro_rules! with_words {
     ($count:expr, |$simd:ident, $words:ident| $body:expr) => {
-        fearless_simd::dispatch!(*$crate::lanes::LEVEL, $simd => match $count {
+        $crate::lanes::dispatch!($crate::lanes::Vectors::widest(), $simd => match $count {
             $words @ 1 => $body,
             $words @ 2 => $body,
             $words => $body,

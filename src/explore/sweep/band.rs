@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use crate::lanes::{LEVEL, Lane, MAX_LANES};
+use crate::lanes::{Lane, MAX_LANES, Vectors, dispatch};
 use crate::measures::Measure;
 use crate::puzzle::{Puzzle, Trend};
 
@@ -116,7 +116,7 @@ impl<T: Lane> Band<T> {
         let settling = best.iter().zip(steps).map(|(&best, &steps)| {
             if best >= T::default() && best != T::LARGEST { steps } else { T::default() }
         });
-        fearless_simd::dispatch!(*LEVEL, _simd => settling.fold(T::default(), T::max).into())
+        dispatch!(Vectors::widest(), _simd => settling.fold(T::default(), T::max).into())
     }
 
     pub fn planes_mut(&mut self) -> impl Iterator<Item = &mut [T]> {

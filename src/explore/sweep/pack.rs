@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::band::{Planes, Stored};
 use super::{Block, Layer};
 use crate::expr::{BLOCK, Inputs};
-use crate::lanes::{LEVEL, Lane, MAX_LANES, Vector, load};
+use crate::lanes::{Lane, MAX_LANES, Vector, Vectors, dispatch, load};
 use crate::space::{Cutter, Segments, Wedge, row_direction};
 
 /// The last vector of a stretch may run on past the block.
@@ -41,7 +40,7 @@ impl<'w> Packer<'w> {
 
     /// Takes the wedge's part of `places`, and calls `visit` on each block that this fills.
     pub fn add(&mut self, layer: &Layer, places: Range<usize>, visit: &mut Visit) {
-        dispatch!(*LEVEL, simd => match &layer.planes {
+        dispatch!(Vectors::widest(), simd => match &layer.planes {
             Planes::Narrow(planes) => self.narrow.add(simd, layer, planes, places, visit),
             Planes::Wide(planes) => self.wide.add(simd, layer, planes, places, visit),
         });

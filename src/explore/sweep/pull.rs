@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::band::{BEST, Band, SET_BITS};
@@ -11,7 +10,7 @@ use super::kernel::{Canvas, Kernel};
 use super::tile::{Pass, Tile};
 use super::{Plan, Totals};
 use crate::expr::Input;
-use crate::lanes::{LEVEL, Lane};
+use crate::lanes::{Lane, Vectors, dispatch};
 use crate::puzzle::Trend;
 use crate::space::{Row, Sheet};
 
@@ -128,7 +127,7 @@ impl<T: Lane> Chunk<'_, T> {
     pub fn fill(&mut self, offers: &Offers<T>) -> Totals {
         let mut totals = Totals::default();
         for &pass in &self.plan.passes {
-            totals = dispatch!(*LEVEL, simd => self.fill_pass(simd, pass, offers));
+            totals = dispatch!(Vectors::widest(), simd => self.fill_pass(simd, pass, offers));
         }
         Totals { forests: self.places.len() as u64, ..totals }
     }

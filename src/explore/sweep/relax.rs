@@ -6,7 +6,6 @@
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::Plan;
@@ -15,7 +14,7 @@ use super::inside::{Hop, each_sheet};
 use super::kernel::{Canvas, Kernel};
 use super::tile::{Pass, Tile, Window};
 use crate::error::Result;
-use crate::lanes::{LEVEL, Lane, Vector};
+use crate::lanes::{Lane, Vector, Vectors, dispatch};
 use crate::space::{Row, hull};
 
 /// The most memory for a band with so many rows, and so many pairs of a row and a rule.
@@ -48,7 +47,8 @@ pub fn spread<T: Lane>(plan: &Plan, band: &mut Band<T>) -> Result<bool> {
     let (changed, work_left) = (vec![[0..0, 0..0]; row_count], WORK_PER_FOREST * size);
     let mut relaxer = Relaxer { band, kernel: Kernel::new(pass), changed, reach, work_left };
     for round in 0.. {
-        let has_changed = dispatch!(*LEVEL, simd => relaxer.round(simd, round, &rows, &hops));
+        let has_changed =
+            dispatch!(Vectors::widest(), simd => relaxer.round(simd, round, &rows, &hops));
         if round > 0 && !has_changed {
             return Ok(true);
         }

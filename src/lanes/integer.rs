@@ -1,12 +1,7 @@
-//! The integer types that vector code runs on, and the choice of instructions at run time.
+//! The integer types that vector code runs on, and vectors of them.
 
-use std::sync::LazyLock;
-
+use fearless_simd::SimdIntElement;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, SimdIntElement};
-
-/// The best instruction set that this processor has.
-pub static LEVEL: LazyLock<Level> = LazyLock::new(Level::new);
 
 /// The most lanes that any vector has.
 pub const MAX_LANES: usize = 32;
@@ -41,7 +36,7 @@ pub fn store<T: Lane, S: Simd>(vector: Vector<T, S>, out: &mut [T]) {
 #[inline(always)]
 pub fn prefetch<T>(values: &[T], place: usize) {
     #[cfg(target_arch = "x86_64")]
-    if let Some(sse2) = Level::baseline().as_sse2() {
+    if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         fearless_simd::kernel!(
             #[inline(always)]
