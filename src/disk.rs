@@ -40,10 +40,12 @@ impl Lock {
             // A file system without locks must still take a report.
             file.lock().ok();
             match file.metadata() {
+                // A holder gives the file a length when it removes it, so an empty one is current.
                 Ok(about) if about.len() == 0 => return Ok(Self { path, file }),
                 Err(cause) if cause.kind() != ErrorKind::StaleNetworkFileHandle => {
                     return Err(cause);
                 }
+                // A file with a length that is still there is a stranger's, and would loop for ever.
                 _ if path.metadata().is_ok_and(|about| about.len() > 0) => {
                     return Err(io::Error::other(format!("{HIDDEN}lock is in the way")));
                 }

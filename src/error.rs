@@ -143,6 +143,7 @@ impl Mistake {
     }
 }
 
+/// Words an unknown name, with the nearest known one by Jaro-Winkler similarity:
 /// "unknown species `wolfs`; did you mean `wolves`?"
 pub(crate) fn unknown(
     kind: &str,

@@ -54,10 +54,10 @@ pub use measures::{Fate, Measure, Measures};
 pub use num_rational::BigRational;
 pub use paths::{Choice, FastPath, Paths, Plan};
 pub use puzzle::{BUILTINS, Builtin, Invariant, Puzzle, Rule, StableFamilies, StableFamily};
-pub use report::{ForestReader, GraphFormat, Report, Summary, Table, read_forests};
+pub use report::{ForestReader, GraphFormat, Report, Summary, Table};
 pub use settings::{Progress, Settings};
 pub use signals::ignores_signal;
-pub use survey::{Entry, Row, Shape, Survey, Surveyed};
+pub use survey::{Entry, Shape, Survey, SurveyRow, Surveyed};
 pub use text::with_commas;
 pub use theory::{Guess, GuessVerdict, Proof, ProofVerdict, Prover, Solver};
 

@@ -67,7 +67,7 @@ impl Limits {
         system.refresh_memory();
         let group = control_group(&mut system).filter(|&group| group < system.total_memory());
         Self {
-            available: steady(system.available_memory()).min(group.unwrap_or(u64::MAX)),
+            available: rounded_down(system.available_memory()).min(group.unwrap_or(u64::MAX)),
             total: group.unwrap_or(system.total_memory() + system.total_swap()),
             reservations,
         }
@@ -76,7 +76,7 @@ impl Limits {
 
 /// Rounds down by up to a sixteenth. Free memory changes all the time, and a bound that one run
 /// recommends should be admitted by the next.
-fn steady(bytes: u64) -> u64 {
+fn rounded_down(bytes: u64) -> u64 {
     let step = (bytes.next_power_of_two() / 32).max(1);
     bytes - bytes % step
 }

@@ -38,7 +38,7 @@ impl Settings {
         memory::most_threads()
     }
 
-    /// For a part of a job: it is cancelled with the whole, and counts its progress on its own.
+    /// The settings of a part of a job, which is cancelled with the whole and counts its own progress.
     pub(crate) fn part(&self) -> Self {
         let state = State { cancelled: self.progress.0.cancelled.clone(), ..State::default() };
         Self { progress: Progress(Arc::new(state)), ..self.clone() }
@@ -63,9 +63,10 @@ impl Settings {
     }
 }
 
-/// The largest number up to `most` that `fits`, given that smaller ones do too; or else 0.
+/// Bisects for the largest number up to `most` that `fits`, given that smaller ones do; or else 0.
 pub(crate) fn largest(most: u64, fits: impl Fn(u64) -> bool) -> u64 {
-    let (mut low, mut high) = (0, most);
+    let mut low = 0;
+    let mut high = most;
     while low < high {
         let middle = low + (high - low).div_ceil(2);
         if fits(middle) { low = middle } else { high = middle - 1 }

@@ -23,7 +23,8 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<String> {
         .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
         .map_err(Error::at(path))?;
     if bytes.len() as u64 > limit {
-        let (path, limit) = (path.display(), ByteSize(limit));
+        let path = path.display();
+        let limit = ByteSize(limit);
         return Err(Error::Input(format!("{path}: the file is larger than the limit of {limit}")));
     }
     let origin = path.to_string_lossy();
@@ -66,7 +67,7 @@ fn undecodable(bytes: &[u8], encoding: &'static Encoding, origin: &str) -> Error
     Mistake::new(before.len()..before.len(), message).locate(origin, &before)
 }
 
-/// Users' text as a cell that a spreadsheet will not run as a formula.
+/// Makes users' text a cell that a spreadsheet will not run as a formula.
 pub(crate) fn cell(text: &str) -> Cow<'_, str> {
     if text.trim_start_matches(' ').starts_with(FORMULA_STARTS) {
         format!("'{text}").into()

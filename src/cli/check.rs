@@ -1,3 +1,5 @@
+//! The command `check`, which tests claims on every forest up to a bound.
+
 use magic_forest::{Check, Result, Sweep, Verdict, with_commas};
 use serde_json::json;
 
@@ -67,14 +69,4 @@ pub fn print(out: &mut Output, checks: &[Check]) -> Result<()> {
 
 pub fn status(checks: &[Check]) -> Status {
     checks.iter().map(|check| check.verdict.into()).max().unwrap_or(Status::Done)
-}
-
-impl From<Verdict> for Status {
-    fn from(verdict: Verdict) -> Self {
-        match verdict {
-            Verdict::Holds => Self::Done,
-            Verdict::Incomplete => Self::Incomplete,
-            Verdict::Fails => Self::ClaimFails,
-        }
-    }
 }

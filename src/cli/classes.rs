@@ -1,3 +1,5 @@
+//! The command `classes`, which lists the invariants and the stable forests.
+
 use itertools::Itertools;
 use magic_forest::{Invariant, Result};
 use num_bigint::BigInt;
@@ -20,8 +22,10 @@ pub struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, context: &mut Context) -> Result<Status> {
-        let (puzzle, out) = (context.puzzle()?, &mut context.out);
-        let (invariants, stable) = (puzzle.invariants(), puzzle.stable_families());
+        let puzzle = context.puzzle()?;
+        let out = &mut context.out;
+        let invariants = puzzle.invariants();
+        let stable = puzzle.stable_families();
         let is_kept =
             |invariant: &Invariant| puzzle.rules().iter().all(|rule| invariant.is_kept_by(rule));
         assert!(invariants.iter().all(is_kept), "a bug: some rule changes a derived invariant");

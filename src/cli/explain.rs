@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use magic_forest::{FastPath, Paths, Plan, Vectors};
 
-use super::output;
+use super::messages::note;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -40,7 +40,7 @@ fn printer() -> impl Fn(&Plan) {
     move |plan| {
         let choices: Vec<_> = plan.choices.iter().map(|each| (each.path, each.is_chosen)).collect();
         if shown.lock().unwrap_or_else(PoisonError::into_inner).insert(choices) {
-            output::note(format_args!("{plan}"));
+            note(format_args!("{plan}"));
         }
     }
 }

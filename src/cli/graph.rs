@@ -1,8 +1,10 @@
+//! The command `graph`, which prints a reachability graph.
+
 use magic_forest::{Graph, GraphFormat, Result, Settings};
 
 use super::{Context, Status, parse_count};
 
-/// Unless more is asked for: no tool draws a graph that takes more.
+/// The memory limit unless more is asked for, since no tool draws a graph that takes more.
 const DEFAULT_MEMORY: u64 = 2 << 30;
 
 /// Print the reachability graph of one forest, or of every forest up to N

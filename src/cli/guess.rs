@@ -1,4 +1,6 @@
-use magic_forest::{GuessVerdict, Measure, Prover, Result};
+//! The command `guess`, which finds a formula for a measure.
+
+use magic_forest::{Guess, GuessVerdict, Measure, Prover, Result};
 
 use super::prove::SolverOptions;
 use super::{Context, Status};
@@ -31,18 +33,24 @@ pub enum Numeric {
 
 impl From<Numeric> for Measure {
     fn from(numeric: Numeric) -> Self {
-        Self::NUMERIC[numeric as usize]
+        match numeric {
+            Numeric::Best => Self::Best,
+            Numeric::Worst => Self::Worst,
+            Numeric::Steps => Self::Steps,
+        }
     }
 }
 
 impl Arguments {
     pub(super) fn run(self, context: &mut Context) -> Result<Status> {
-        let (puzzle, solver, measure) =
-            (context.puzzle()?, self.solver.solver(), Measure::from(self.measure));
+        let puzzle = context.puzzle()?;
+        let solver = self.solver.solver();
+        let measure = Measure::from(self.measure);
         let time_limit = solver.time_limit;
         let guess =
             Prover::new(&puzzle, solver).with(&context.settings).guess(measure, time_limit)?;
-        let (out, fitted, checked) = (&mut context.out, guess.fitted_max, guess.checked_max);
+        let Guess { fitted_max: fitted, checked_max: checked, .. } = guess;
+        let out = &mut context.out;
         if self.json {
             out.json(&guess)?;
         } else {

@@ -2,16 +2,17 @@
 
 use magic_forest::Settings;
 
-use super::Common;
+use super::Status;
+use super::messages::note;
+use super::options::Common;
 
+/// Starts the threads, and gives the settings of the job.
 pub fn apply(common: &Common) -> Settings {
     // The main thread joins the pool, so that handing out work never has to wake it.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads(common)).use_current_thread();
     if let Err(cause) = pool.build_global() {
-        super::output::note(format_args!(
-            "error: cannot start threads: {cause}; try fewer --threads"
-        ));
-        std::process::exit(super::Status::BadInput.code().into());
+        note(format_args!("error: cannot start threads: {cause}; try fewer --threads"));
+        std::process::exit(Status::BadInput.code().into());
     }
     let granted = || Some((slurm_memory()? / 5 * 4).min(Settings::default().memory_limit()));
     Settings {
@@ -49,10 +50,4 @@ fn slurm_memory() -> Option<u64> {
 
 fn variable(name: &str) -> Option<u64> {
     std::env::var(name).ok()?.parse().ok().filter(|&number| number > 0)
-}
-
-pub fn parse_size(text: &str) -> Result<u64, String> {
-    let size =
-        text.parse::<bytesize::ByteSize>().ok().map(|size| size.0).filter(|&bytes| bytes > 0);
-    size.ok_or_else(|| "expected a size such as 512M or 8G".into())
 }

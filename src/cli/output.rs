@@ -1,6 +1,6 @@
-//! Standard output, for results, and standard error, for messages.
+//! Standard output, for results. The progress bar is taken away before the first of them.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Stdout, Write};
 
 use magic_forest::{Error, Result, Totals, with_commas, write_json};
@@ -8,11 +8,6 @@ use magic_forest::{Error, Result, Totals, with_commas, write_json};
 use super::watch::Watch;
 
 pub const NAME: &str = "standard output";
-
-/// A line on standard error. There is nowhere to say that this failed.
-pub fn note(message: fmt::Arguments) {
-    writeln!(io::stderr(), "{message}").ok();
-}
 
 pub struct Output {
     out: BufWriter<Stdout>,
@@ -32,7 +27,7 @@ impl Output {
         unless_closed(writeln!(self.out, "{text}"))
     }
 
-    /// A line of a two-column listing.
+    /// Writes a line of a two-column listing.
     pub fn field(&mut self, name: &str, value: impl Display) -> Result<()> {
         self.line(format_args!("{name:<12} {value}"))
     }
@@ -55,7 +50,7 @@ fn unless_closed(result: io::Result<()>) -> Result<()> {
     })
 }
 
-/// For results that stream out while the search goes on.
+/// A result may stream out while the search goes on. The bar stays unless both go to a terminal.
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if std::mem::take(&mut self.is_terminal) {
@@ -69,13 +64,13 @@ impl Write for Output {
     }
 }
 
-/// `1 forest`, `4,208 forests`
+/// A number with its noun: `1 forest`, `4,208 forests`
 pub fn counted(number: u64, plural: &str) -> String {
     let noun = if number == 1 { plural.trim_end_matches('s') } else { plural };
     format!("{} {noun}", with_commas(number))
 }
 
-/// `4,208 forests, 11,166 moves, 12 stable`
+/// The size of a search: `4,208 forests, 11,166 moves, 12 stable`
 pub fn totals(Totals { forests, moves, stable }: Totals) -> String {
     format!(
         "{}, {}, {} stable",

@@ -1,3 +1,5 @@
+//! The command `prove`, which proves claims for every population.
+
 use std::path::PathBuf;
 use std::time::Duration;
 

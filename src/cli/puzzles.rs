@@ -1,3 +1,5 @@
+//! The command `puzzles`, which lists or prints the built-in puzzles.
+
 use itertools::Itertools;
 use magic_forest::{BUILTINS, Puzzle, Result};
 use serde_json::json;

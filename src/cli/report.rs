@@ -1,3 +1,5 @@
+//! The command `report`, which writes a sweep's tables, charts and page to a folder.
+
 use std::path::{Path, PathBuf};
 
 use magic_forest::{Report, Result, Sweep};

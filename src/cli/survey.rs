@@ -1,12 +1,15 @@
+//! The command `survey`, which sweeps many puzzles into one table.
+
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use magic_forest::{Entry, Error, Result, Row, Shape, Survey, Verdict, with_commas};
+use magic_forest::{Entry, Error, Result, Shape, Survey, SurveyRow, Verdict, with_commas};
 use serde_json::json;
 
 use super::guess::Numeric;
+use super::messages::note;
 use super::prove::SolverOptions;
-use super::{Context, Status, output, parse_amount, parse_count};
+use super::{Context, Status, parse_amount, parse_count};
 
 /// Sweep many puzzles, from files or all of one shape, into one table
 #[derive(clap::Args)]
@@ -89,7 +92,8 @@ impl Arguments {
             Some((shard, shards)) => survey.write_shard(&self.out, shard, shards)?,
             None => survey.write(&self.out)?,
         };
-        let (rows, out) = (&surveyed.rows, &mut context.out);
+        let rows = &surveyed.rows;
+        let out = &mut context.out;
         let [errors, failing, incomplete] =
             [Status::BadInput, Status::ClaimFails, Status::Incomplete]
                 .map(|kind| rows.iter().filter(|row| status(row) == kind).count());
@@ -108,13 +112,13 @@ impl Arguments {
         }
         out.finish()?;
         for row in rows.iter().filter(|row| !row.error.is_empty()).take(10) {
-            output::note(format_args!("error: {}: {}", row.puzzle, row.error));
+            note(format_args!("error: {}: {}", row.puzzle, row.error));
         }
         Ok(rows.iter().map(status).max().unwrap_or(Status::Done))
     }
 }
 
-fn status(row: &Row) -> Status {
+fn status(row: &SurveyRow) -> Status {
     let is_incomplete = row.unknown_share > Some(0.0) || row.formula_verdict == "none";
     let verdict = row.verdict.max(is_incomplete.then_some(Verdict::Incomplete));
     verdict.map_or(Status::BadInput, Status::from)

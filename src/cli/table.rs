@@ -1,3 +1,5 @@
+//! The command `table`, which prints a row of CSV for each forest.
+
 use std::path::PathBuf;
 
 use magic_forest::{Result, Table};

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressState, ProgressStyle};
 use magic_forest::Progress;
 
-use super::{output, signals};
+use super::messages::note;
+use super::signals;
 
 const TICK: Duration = Duration::from_millis(50);
 /// A job shorter than this shows nothing on a terminal.
@@ -18,6 +19,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(600);
 /// How long a cancelled job has to clean up before the process ends anyway.
 const GRACE: Duration = Duration::from_secs(2);
 
+/// How progress is shown: a terminal gets a bar after a wait, and a log gets lines.
 enum Display {
     Hidden,
     Waiting,
@@ -40,14 +42,13 @@ impl Watch {
         let watcher = std::thread::Builder::new().spawn(move || {
             while signals::caught().is_none() {
                 std::thread::sleep(TICK);
-                display
-                    .lock()
-                    .into_iter()
-                    .for_each(|mut display| display.show(&watched, started.elapsed()));
+                if let Ok(mut display) = display.lock() {
+                    display.show(&watched, started.elapsed());
+                }
             }
             Self(display).hide();
             std::thread::sleep(GRACE);
-            output::note(format_args!("error: interrupted"));
+            note(format_args!("error: interrupted"));
             signals::die_if_caught();
         });
         // Without the thread, signals keep their usual effect.
@@ -75,7 +76,9 @@ impl Drop for Watch {
 
 impl Display {
     fn show(&mut self, progress: &Progress, elapsed: Duration) {
-        let (done, total, unit) = (progress.done(), progress.total(), progress.unit());
+        let done = progress.done();
+        let total = progress.total();
+        let unit = progress.unit();
         match self {
             Self::Waiting if elapsed >= BAR_AFTER => {
                 *self = Self::Bar(ProgressBar::no_length().with_elapsed(elapsed))
@@ -100,10 +103,7 @@ impl Display {
             Self::Lines { next } if elapsed >= *next => {
                 *next += (*next).min(LONGEST_WAIT);
                 if total == Some(done) {
-                    return output::note(format_args!(
-                        "still working after {}",
-                        HumanDuration(elapsed)
-                    ));
+                    return note(format_args!("still working after {}", HumanDuration(elapsed)));
                 }
                 let rate = done.max(1) as f64 / elapsed.as_secs_f64();
                 let outlook = total.map_or(String::new(), |total| {
@@ -115,7 +115,7 @@ impl Display {
                         HumanDuration(left.unwrap_or_default())
                     )
                 });
-                output::note(format_args!(
+                note(format_args!(
                     "{} {unit}, {}/s{outlook}",
                     HumanCount(done),
                     HumanCount(rate as u64)

@@ -7,7 +7,7 @@ use num_traits::{Signed, ToPrimitive, Zero};
 use crate::error::{Error, Result};
 use crate::forest::Forest;
 
-/// Far past any number that is of use, and small enough that a power is quick to work out.
+/// The limit on digits and exponents. It is past any use, and a power this large is still quick.
 const MAX_DIGITS: usize = 200;
 
 pub const THOUSANDS: &str = "this comma may separate thousands or two numbers; \
@@ -15,12 +15,12 @@ pub const THOUSANDS: &str = "this comma may separate thousands or two numbers; \
 
 /// Why a text has no value.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Unread {
+pub enum NumeralError {
     Malformed,
     PastLimit,
 }
 
-/// A whole number from 0 to 10^18, written as `1000`, `1_000`, `1e3`, `10^3` or `2*10^3`.
+/// Reads a whole number from 0 to 10^18, written as `1000`, `1_000`, `1e3`, `10^3` or `2*10^3`.
 ///
 /// ```
 /// assert_eq!(magic_forest::parse_count("2.5e3")?, 2500);
@@ -45,7 +45,7 @@ pub fn parse_count(text: &str) -> Result<u64> {
             Some(..=Forest::MAX_COUNT) => "it is ambiguous; write it without a point",
             _ => "the limit is 10^18",
         },
-        Err(Unread::PastLimit) => "the limit is 10^18",
+        Err(NumeralError::PastLimit) => "the limit is 10^18",
         _ => "expected a whole number such as 1000, 1e3 or 10^3",
     };
     Err(Error::Input(why.into()))
@@ -67,7 +67,7 @@ pub fn is_digits(text: &str) -> bool {
 }
 
 /// The value of a decimal, which may have an exponent or be raised to a power.
-pub fn exact(text: &str) -> Result<BigRational, Unread> {
+pub fn exact(text: &str) -> Result<BigRational, NumeralError> {
     let text = text.strip_prefix('+').unwrap_or(text);
     if let Some((base, exponent)) = text.split_once('^') {
         power(decimal(base)?, exponent)
@@ -78,27 +78,27 @@ pub fn exact(text: &str) -> Result<BigRational, Unread> {
     }
 }
 
-fn decimal(text: &str) -> Result<BigRational, Unread> {
+fn decimal(text: &str) -> Result<BigRational, NumeralError> {
     let (whole, decimals) = text.split_once('.').unwrap_or((text, ""));
     let digits = format!("{whole}{decimals}");
     if !is_digits(&digits) {
-        return Err(Unread::Malformed);
+        return Err(NumeralError::Malformed);
     }
     if digits.trim_start_matches('0').len().max(decimals.len()) > MAX_DIGITS {
-        return Err(Unread::PastLimit);
+        return Err(NumeralError::PastLimit);
     }
-    let above = digits.parse().map_err(|_| Unread::Malformed)?;
-    Ok(BigRational::new(above, BigInt::from(10).pow(decimals.len() as u32)))
+    let numerator = digits.parse().map_err(|_| NumeralError::Malformed)?;
+    Ok(BigRational::new(numerator, BigInt::from(10).pow(decimals.len() as u32)))
 }
 
-fn power(base: BigRational, exponent: &str) -> Result<BigRational, Unread> {
+fn power(base: BigRational, exponent: &str) -> Result<BigRational, NumeralError> {
     let digits = exponent.strip_prefix(['+', '-']).unwrap_or(exponent);
     if !is_digits(digits) {
-        return Err(Unread::Malformed);
+        return Err(NumeralError::Malformed);
     }
     match exponent.parse::<i32>() {
-        Ok(..=0) if base.is_zero() => Err(Unread::Malformed),
+        Ok(..=0) if base.is_zero() => Err(NumeralError::Malformed),
         Ok(exponent) if exponent.unsigned_abs() as usize <= MAX_DIGITS => Ok(base.pow(exponent)),
-        _ => Err(Unread::PastLimit),
+        _ => Err(NumeralError::PastLimit),
     }
 }

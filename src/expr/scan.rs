@@ -1,4 +1,4 @@
-//! Recognises one word, number, symbol or quoted name at the start of a text.
+//! The scanner: recognises the longest word, number, symbol or quoted name at the start of a text.
 
 use std::borrow::Cow;
 
@@ -30,16 +30,16 @@ pub enum Kind {
 }
 
 /// What a text starts with.
-pub struct Piece<'a> {
-    /// Blanks and comments have none.
+pub struct Lexeme<'a> {
+    /// The kind of token, which blanks and comments do not have.
     pub kind: Option<Kind>,
     /// A name without its quotes, or the usual spelling of a symbol.
     pub content: Cow<'a, str>,
     pub length: usize,
 }
 
-pub fn scan(rest: &str) -> Result<Piece<'_>, String> {
-    let plain = |kind, length| Ok(Piece { kind, content: rest[..length].into(), length });
+pub fn scan(rest: &str) -> Result<Lexeme<'_>, String> {
+    let plain = |kind, length| Ok(Lexeme { kind, content: rest[..length].into(), length });
     let digits = |text| length_of(text, |c| c.is_ascii_digit());
     match rest.chars().next().unwrap_or('\n') {
         '\n' | '\r' => plain(Some(Kind::End), rest.len().min(1)),
@@ -55,7 +55,7 @@ pub fn scan(rest: &str) -> Result<Piece<'_>, String> {
         c @ ('“' | '”' | '„') => quoted(rest, c, &['”', '“', '"']),
         c @ ('‘' | '’') => quoted(rest, c, &['’', '‘']),
         c => match SYMBOLS.iter().find(|(spelling, _)| rest.starts_with(spelling)) {
-            Some(&(spelling, symbol)) => Ok(Piece {
+            Some(&(spelling, symbol)) => Ok(Lexeme {
                 kind: Some(Kind::Symbol),
                 content: symbol.into(),
                 length: spelling.len(),
@@ -66,8 +66,8 @@ pub fn scan(rest: &str) -> Result<Piece<'_>, String> {
     }
 }
 
-/// Between single quotes, `''` stands for one of them.
-fn quoted<'a>(rest: &'a str, opening: char, closings: &[char]) -> Result<Piece<'a>, String> {
+/// Scans a quoted name. Between single quotes, `''` stands for one of them.
+fn quoted<'a>(rest: &'a str, opening: char, closings: &[char]) -> Result<Lexeme<'a>, String> {
     let start = opening.len_utf8();
     let mut inside = rest.char_indices().skip(1).take_while(|(_, c)| !c.is_control()).peekable();
     while let Some((at, closing)) = inside.find(|(_, c)| closings.contains(c)) {
@@ -76,7 +76,7 @@ fn quoted<'a>(rest: &'a str, opening: char, closings: &[char]) -> Result<Piece<'
         }
         let name = &rest[start..at];
         let content = if closing == '\'' { name.replace("''", "'").into() } else { name.into() };
-        return Ok(Piece { kind: Some(Kind::Quoted), content, length: at + closing.len_utf8() });
+        return Ok(Lexeme { kind: Some(Kind::Quoted), content, length: at + closing.len_utf8() });
     }
     Err("this quote is never closed".into())
 }
@@ -100,7 +100,7 @@ pub fn uncommented(text: &str) -> String {
     let code = text.split(['\n', '\r']).map(|line| {
         let mut end = 0;
         while end < line.len() && !starts_comment(&line[end..]) {
-            end = scan(&line[end..]).map_or(line.len(), |piece| end + piece.length);
+            end = scan(&line[end..]).map_or(line.len(), |lexeme| end + lexeme.length);
         }
         line[..end].trim()
     });

@@ -1,4 +1,5 @@
-//! The grammar of expressions: tokens in, a tree out.
+//! The grammar of expressions: tokens in, a tree out. The parser is a recursive descent, with one
+//! level for each entry of a table of precedences.
 
 use num_traits::ToPrimitive;
 
@@ -90,7 +91,7 @@ pub fn parse<'a>(tokens: &mut Tokens<'a>) -> Parsed<Syntax<'a>> {
     Parser { tokens, nesting: 0 }.expression()
 }
 
-/// The `a, b in` that follows a `for`.
+/// Parses the `a, b in` that follows a `for`.
 pub fn variables<'a>(tokens: &mut Tokens<'a>) -> Parsed<Vec<Token<'a>>> {
     const MAX_VARIABLES: usize = 64;
     let mut variables: Vec<Token> = Vec::new();
@@ -206,7 +207,7 @@ impl<'a> Parser<'_, 'a> {
         Ok(self.finish(start, form))
     }
 
-    /// `N // 2` must not be read as `N` and a comment, so one that starts like an operand is refused.
+    /// Refuses a `//` comment that starts like an operand, so that `N // 2` is not read as `N`.
     fn refuse_floor_division(&self) -> Parsed<()> {
         let Some((slashes, comment)) = self.tokens.slashed_comment() else { return Ok(()) };
         let comment = comment.trim();
@@ -218,6 +219,7 @@ impl<'a> Parser<'_, 'a> {
             // This takes in numbers, calls, and the species inside a range such as `x1..x4`.
             _ => first.contains(|c: char| c.is_ascii_digit()) || rest.starts_with('('),
         };
+        // No expression has two operands in a row, so a second word marks a comment.
         let second = rest.trim_start().split(|c: char| !c.is_alphanumeric()).next();
         let is_prose = second.is_some_and(|word| !word.is_empty() && !KEYWORDS.contains(&word));
         if is_operand && (!is_prose || first == "if") {
@@ -228,7 +230,7 @@ impl<'a> Parser<'_, 'a> {
         Ok(())
     }
 
-    /// `first` and the expressions that follow it after commas.
+    /// Parses the expressions that follow `first` after commas.
     fn list(&mut self, first: Syntax<'a>) -> Parsed<(Vec<Syntax<'a>>, Commas)> {
         let mut items = vec![first];
         let mut commas = Commas::default();

@@ -1,4 +1,6 @@
 //! Cuts puzzle files and expressions into tokens, and hands them to the parsers one at a time.
+//!
+//! A line break ends a statement, unless a bracket is open_brackets or a word beside the break joins the lines.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -8,7 +10,7 @@ use foldhash::HashSet;
 
 use super::numeral::{THOUSANDS, is_digits, is_thousands};
 pub use super::scan::Kind;
-use super::scan::{Piece, scan};
+use super::scan::{Lexeme, scan};
 use crate::error::Mistake;
 
 pub type Span = Range<usize>;
@@ -17,10 +19,10 @@ pub type Parsed<T> = Result<T, Mistake>;
 const MAX_TOKENS: usize = 1_000_000;
 
 /// A line that ends with one of these goes on in the next.
-const OPEN_ENDS: [&str; 13] =
+const JOINS_NEXT_LINE: [&str; 13] =
     ["+", "-", "*", "/", "%", "=", "==", "=>", ":", "and", "or", "then", "else"];
 /// A line that starts with one of these continues the one before.
-const CONTINUATIONS: [&str; 5] = ["=>", "and", "or", "then", "else"];
+const JOINS_PREVIOUS_LINE: [&str; 5] = ["=>", "and", "or", "then", "else"];
 
 #[derive(Clone, Debug)]
 pub struct Token<'a> {
@@ -56,30 +58,31 @@ pub struct Tokens<'a> {
 impl<'a> Tokens<'a> {
     pub fn new(text: &'a str) -> Parsed<Self> {
         let mut tokens: Vec<Token> = Vec::new();
-        let mut open = Vec::new();
+        let mut open_brackets = Vec::new();
         let is_semicolon = |token: &mut Token| &text[token.span.clone()] == ";";
         let mut at = 0;
         while at < text.len() {
-            let Piece { kind, content, length } = scan(&text[at..])
+            let Lexeme { kind, content, length } = scan(&text[at..])
                 .map_err(|message| Mistake::new(at..text.ceil_char_boundary(at + 1), message))?;
             let span = at..at + length;
             at += length;
             let Some(kind) = kind else { continue };
             let token = Token { kind, text: content, span };
             if token.is("(") {
-                open.push(token.span.clone());
+                open_brackets.push(token.span.clone());
             } else if token.is(")") {
-                open.pop();
+                open_brackets.pop();
             } else if kind == Kind::End {
-                if open.is_empty() {
+                if open_brackets.is_empty() {
                     tokens.pop_if(is_semicolon);
                 }
-                let goes_on = |last: &Token| OPEN_ENDS.iter().any(|end| last.is(end));
-                let last = tokens.last();
-                if !open.is_empty() || last.is_none_or(|t| t.kind == Kind::End || goes_on(t)) {
+                let goes_on = |last: &Token| JOINS_NEXT_LINE.iter().any(|end| last.is(end));
+                let has_statement =
+                    tokens.last().is_some_and(|last| last.kind != Kind::End && !goes_on(last));
+                if !open_brackets.is_empty() || !has_statement {
                     continue;
                 }
-            } else if CONTINUATIONS.iter().any(|word| token.is(word)) {
+            } else if JOINS_PREVIOUS_LINE.iter().any(|word| token.is(word)) {
                 tokens.pop_if(|last| last.kind == Kind::End);
             }
             if tokens.len() == MAX_TOKENS {
@@ -87,7 +90,7 @@ impl<'a> Tokens<'a> {
             }
             tokens.push(token);
         }
-        if let Some(span) = open.pop() {
+        if let Some(span) = open_brackets.pop() {
             return Err(Mistake::new(span, "this bracket is never closed"));
         }
         tokens.pop_if(is_semicolon);
@@ -151,6 +154,7 @@ impl<'a> Tokens<'a> {
         let exponent = exponent.filter(|_| next.kind == Kind::Word && self.touches(0));
         let has_sign = self.ahead(1).is("-") || self.ahead(1).is("+");
         let signed = has_sign && self.ahead(2).kind == Kind::Number;
+        // The tokens that follow the digits: `e` `-` `3`, or `e3`, or `^` `-` `3`, or `^` `3`.
         let parts = match exponent {
             Some("") if signed && self.touches(1) && self.touches(2) => 3,
             Some(digits) if is_digits(digits) => 1,

@@ -74,6 +74,7 @@ impl Lattice {
             changed.push(pivot);
             vector = self.rows.insert(pivot, vector).unwrap_or_default();
         }
+        // Rows above a new pivot are reduced again, from the bottom up.
         if let Some(&last) = changed.last() {
             changed.dedup();
             let touched = |row: &Vector| changed.iter().any(|pivot| row.contains_key(pivot));
@@ -103,17 +104,20 @@ pub fn dot(a: &[i64], b: &[i64]) -> i64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
-/// Takes multiples of each vector of a basis off the others while that shortens them. `tell` hears
-/// of each step: the place of the vector that changed, that of the other, and the multiple.
-pub fn shorten(basis: &mut [Vec<i64>], mut tell: impl FnMut(usize, usize, i64)) {
+/// Reduces a basis pair by pair, as Lagrange and Gauss did in two dimensions: a multiple of one
+/// vector is taken off another while that shortens it. `on_step` is given the index of the vector
+/// that changed, that of the other, and the multiple.
+pub fn shorten(basis: &mut [Vec<i64>], mut on_step: impl FnMut(usize, usize, i64)) {
     let pairs = (0..basis.len()).permutations(2).collect_vec();
     while let Some((long, short, times)) = pairs.iter().find_map(|pair| {
         let (long, short) = (&basis[pair[0]], &basis[pair[1]]);
-        let (overlap, length) = (dot(long, short), dot(short, short));
+        let overlap = dot(long, short);
+        let length = dot(short, short);
+        // This is `overlap / length`, rounded to the nearest whole number.
         let times = (2 * overlap + length).div_euclid(2 * length);
         (2 * overlap.abs() > length).then_some((pair[0], pair[1], times))
     }) {
         basis[long] = basis[long].iter().zip(&basis[short]).map(|(a, b)| a - times * b).collect();
-        tell(long, short, times);
+        on_step(long, short, times);
     }
 }

@@ -1,4 +1,5 @@
-//! Makes a puzzle of the statements of a `.rules` file.
+//! Makes a puzzle of the statements of a `.rules` file, in three passes: the species, the rules with
+//! their families written out, and then the definitions, classes and claims.
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
@@ -24,7 +25,7 @@ pub fn parse(name: &str, text: &str, size: Option<usize>) -> Parsed<Puzzle> {
         statements.push(statement::parse(&mut tokens)?);
     }
     let species = species(&statements, size)?;
-    let mut rules = Rules::new(&species);
+    let mut rules = RuleExpander::new(&species);
     for statement in &statements {
         if let Statement::Rule(line) = statement {
             rules.add(line)?;
@@ -138,14 +139,14 @@ fn written_out(Names { first, last, .. }: &Names, size: Option<usize>) -> Parsed
 type Binding<'a> = Vec<(&'a str, usize)>;
 
 /// Writes rule lines out as rules.
-struct Rules<'a> {
+struct RuleExpander<'a> {
     species: HashMap<&'a str, usize>,
     rules: Vec<Rule>,
     names: HashSet<String>,
     terms: usize,
 }
 
-impl<'a> Rules<'a> {
+impl<'a> RuleExpander<'a> {
     fn new(species: &'a [String]) -> Self {
         let species = species.iter().map(String::as_str).zip(0..).collect();
         Self { species, rules: Vec::new(), names: HashSet::default(), terms: 0 }
@@ -155,12 +156,13 @@ impl<'a> Rules<'a> {
         let mut members: Vec<(Rule, &str)> = Vec::new();
         let mut seen = HashSet::default();
         for choice in self.choices(line)? {
-            let (takes, gives) =
-                (self.side(&line.takes, &choice)?, self.side(&line.gives, &choice)?);
+            let takes = self.side(&line.takes, &choice)?;
+            let gives = self.side(&line.gives, &choice)?;
             self.terms += takes.len() + gives.len() + choice.len();
             let rule = Rule::new(String::new(), takes, gives).with_rate(line.rates.0);
             let back = line.rates.1.map(|rate| (rule.reversed().with_rate(rate), "_back"));
             for (rule, suffix) in [(rule, "")].into_iter().chain(back) {
+                // Two choices of species can give one rule, which must not count twice in the odds.
                 if seen.insert((rule.takes().to_vec(), rule.gives().to_vec(), rule.rate())) {
                     members.push((rule, suffix));
                 }
@@ -194,7 +196,8 @@ impl<'a> Rules<'a> {
         let Some((choice, variables)) = &line.family else {
             return Ok(Box::new([Vec::new()].into_iter()));
         };
-        let (species, wanted) = (self.species.len(), variables.len());
+        let species = self.species.len();
+        let wanted = variables.len();
         if wanted > species {
             let message = format!("this needs {wanted} distinct species, and there are {species}");
             return Err(variables[species].mistake(message));

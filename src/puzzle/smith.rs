@@ -1,4 +1,7 @@
-//! The Smith normal form of an integer matrix.
+//! The Smith normal form of an integer matrix, by elimination with the smallest entry as pivot.
+//!
+//! Clearing the pivot's row and column leaves remainders that are smaller than it, as in Euclid's
+//! algorithm. So each corner ends with a pivot that divides all that is left.
 
 use num_bigint::BigInt;
 use num_integer::Integer;
@@ -42,7 +45,9 @@ pub fn diagonalise(matrix: &mut Matrix, rows: usize, columns: usize) {
                 continue;
             }
             match cells.into_iter().find(|&(row, at)| !matrix[row][at].is_multiple_of(&pivot)) {
+                // A remainder in the pivot's own row is a smaller pivot already.
                 Some((row, _)) if row == corner => {}
+                // Any other is added to that row, to be divided in the next round.
                 Some((row, _)) => add_row(matrix, corner, &BigInt::from(1), row),
                 None => break,
             }

@@ -9,8 +9,9 @@ use itertools::Itertools;
 
 use super::Puzzle;
 
+/// The upper end of a range that has none.
 const FREE: u64 = u64::MAX;
-/// Boxes times species. There can be exponentially many boxes.
+/// The limit on boxes times species, since there can be exponentially many boxes.
 const MAX_CELLS: usize = 20_000;
 /// A box with no more choices of capped counts than this is listed one choice at a time.
 const MOST_TO_SPELL_OUT: u64 = 16;
@@ -24,9 +25,9 @@ pub struct StableFamily {
 /// Families that together are the stable forests. They may overlap.
 #[derive(Clone, Debug)]
 pub struct StableFamilies {
-    /// Each holds only stable forests.
+    /// The families, each of which holds only stable forests.
     pub families: Vec<StableFamily>,
-    /// False if there were too many to list.
+    /// Whether all are listed. There may be too many.
     pub complete: bool,
 }
 
@@ -71,7 +72,7 @@ impl fmt::Display for StableFamily {
 }
 
 /// Drops each family that lies within another.
-fn largest(families: Vec<StableFamily>) -> Vec<StableFamily> {
+fn maximal(families: Vec<StableFamily>) -> Vec<StableFamily> {
     let families = families.into_iter().unique().collect_vec();
     let is_covered = |own: &&StableFamily| families.iter().any(|f| f != *own && own.is_within(f));
     families.iter().filter(|family| !is_covered(family)).cloned().collect()
@@ -88,6 +89,7 @@ impl Puzzle {
             if boxes.iter().all(lacks) {
                 continue;
             }
+            // A box in which the rule may apply is split: one part for each animal that can be short.
             let (mut narrowed, open): (Vec<_>, Vec<_>) = boxes.into_iter().partition(lacks);
             for (family, &(species, count)) in open.iter().cartesian_product(takes) {
                 let mut family = family.clone();
@@ -96,12 +98,12 @@ impl Puzzle {
             }
             complete &= narrowed.len() <= most;
             narrowed.truncate(most);
-            boxes = largest(narrowed);
+            boxes = maximal(narrowed);
         }
         if boxes.len() * MOST_TO_SPELL_OUT as usize <= most {
-            boxes = largest(boxes.into_iter().flat_map(StableFamily::spelled_out).collect());
+            boxes = maximal(boxes.into_iter().flat_map(StableFamily::spelled_out).collect());
         }
-        boxes.sort();
+        boxes.sort_unstable();
         StableFamilies { families: boxes, complete }
     }
 }

@@ -1,11 +1,11 @@
-//! The grammar of `.rules` files: tokens in, statements out.
+//! The grammar of `.rules` files, parsed by recursive descent: tokens in, statements out.
 
 use num_rational::{BigRational, Ratio};
 use num_traits::{ToPrimitive, Zero};
 
 use super::rule::Rule;
 use crate::error::{Mistake, unknown};
-use crate::expr::numeral::{self, Unread, is_digits};
+use crate::expr::numeral::{self, NumeralError, is_digits};
 use crate::expr::syntax::{self, Syntax};
 use crate::expr::tokens::{Kind, Parsed, Token, Tokens};
 
@@ -232,8 +232,8 @@ impl Rate {
     fn number(tokens: &mut Tokens) -> Parsed<BigRational> {
         let number = tokens.numeral();
         numeral::exact(&number.text).map_err(|why| match why {
-            Unread::Malformed => number.mistake(Self::MALFORMED),
-            Unread::PastLimit => number.mistake(Self::PAST_LIMIT),
+            NumeralError::Malformed => number.mistake(Self::MALFORMED),
+            NumeralError::PastLimit => number.mistake(Self::PAST_LIMIT),
         })
     }
 }

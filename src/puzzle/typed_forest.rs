@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::error::{Error, Result, unknown};
 use crate::expr::numeral::{self, THOUSANDS, parse_count};
-use crate::expr::scan::{Kind, Piece, scan};
+use crate::expr::scan::{Kind, Lexeme, scan};
 
 pub fn counts(species: &[String], text: &str) -> Result<Vec<u64>> {
     let text = text.trim();
@@ -56,7 +56,7 @@ fn by_name(species: &[String], mut rest: &str) -> Result<Vec<u64>> {
 
 /// A name, and what follows its `=`. Quotes are optional, since a shell takes them off.
 fn name_before_equals(text: &str) -> Option<(String, &str)> {
-    if let Ok(Piece { kind: Some(Kind::Quoted), content, length }) = scan(text)
+    if let Ok(Lexeme { kind: Some(Kind::Quoted), content, length }) = scan(text)
         && let Some(after) = text[length..].trim_start().strip_prefix('=')
     {
         return Some((content.into_owned(), after.trim_start()));

@@ -1,8 +1,9 @@
 //! Seeks positive weights of the species that no move adds to. They bound what a start can reach.
 //!
 //! That is a linear program. With each weight written as 1 + x, every x and every rule's loss of
-//! weight must be at least 0. The simplex method solves it in exact fractions, always pivoting on
-//! the first variable that will do (Bland's rule), so that it cannot cycle.
+//! weight must be at least 0. The simplex method solves it on a dictionary of exact fractions,
+//! always pivoting on the first variable that will do, so that it cannot cycle (Bland, "New finite
+//! pivoting rules for the simplex method", 1977).
 
 use std::collections::BTreeMap;
 
@@ -12,12 +13,13 @@ use itertools::Itertools;
 use super::{Puzzle, Rule};
 use crate::forest::Forest;
 
-/// After so many changes to terms, which take about a second, the weights are given up.
+/// The search gives up after so many changes to terms, which take about a second.
 const MOST_WORK: usize = 5_000_000;
 const BYTES_PER_TERM: u64 = 100;
 
-/// `variable = constant + terms`. The species' variables are numbered first, and then the rules'.
-struct Row {
+/// One line of the dictionary: `variable = constant + terms`.
+/// The species' variables are numbered first, and then the rules'.
+struct Equation {
     variable: usize,
     constant: RBig,
     terms: BTreeMap<usize, RBig>,
@@ -29,8 +31,9 @@ impl Puzzle {
     pub(crate) fn has_bounding_weights(&self, start: &Forest, memory: u64) -> bool {
         self.population_bound(start).is_some() || {
             let rules = usable_rules(self, start).into_iter().unique_by(|rule| rule.changes());
-            let rows = (self.species.len()..).zip(rules).map(|(at, rule)| Row::loss(at, rule));
-            is_feasible(rows.collect(), (memory / BYTES_PER_TERM) as usize)
+            let dictionary =
+                (self.species.len()..).zip(rules).map(|(at, rule)| Equation::loss(at, rule));
+            is_feasible(dictionary.collect(), (memory / BYTES_PER_TERM) as usize)
         }
     }
 }
@@ -56,29 +59,30 @@ fn usable_rules<'p>(puzzle: &'p Puzzle, start: &Forest) -> Vec<&'p Rule> {
 }
 
 /// Whether all the variables can be at least 0 together.
-fn is_feasible(mut rows: Vec<Row>, most_terms: usize) -> bool {
+fn is_feasible(mut dictionary: Vec<Equation>, most_terms: usize) -> bool {
     let mut work = 0;
     while work < MOST_WORK {
-        let negative = rows.iter().positions(|row| row.constant < RBig::ZERO);
-        let Some(at) = negative.min_by_key(|&at| rows[at].variable) else { return true };
-        let row = rows.swap_remove(at);
-        let raising = row.terms.iter().find(|(_, factor)| **factor > RBig::ZERO);
+        let negative = dictionary.iter().positions(|equation| equation.constant < RBig::ZERO);
+        let Some(at) = negative.min_by_key(|&at| dictionary[at].variable) else { return true };
+        let equation = dictionary.swap_remove(at);
+        let raising = equation.terms.iter().find(|(_, factor)| **factor > RBig::ZERO);
+        // With no term that can raise it, the variable is negative whatever the others are.
         let Some((&entering, _)) = raising else { return false };
-        let pivot = row.solved_for(entering);
+        let pivot = equation.solved_for(entering);
         let mut terms = 0;
-        for row in &mut rows {
-            work += 1 + row.substitute(&pivot);
-            terms += row.terms.len();
+        for equation in &mut dictionary {
+            work += 1 + equation.substitute(&pivot);
+            terms += equation.terms.len();
             if terms > most_terms {
                 return false;
             }
         }
-        rows.push(pivot);
+        dictionary.push(pivot);
     }
     false
 }
 
-impl Row {
+impl Equation {
     /// The weight that a move of `rule` takes off a forest.
     fn loss(variable: usize, rule: &Rule) -> Self {
         let terms = rule.changes().iter().map(|&(species, change)| (species, RBig::from(-change)));
@@ -129,8 +133,8 @@ mod tests {
                     |rule: &Rule| a * rule.change(0) + b * rule.change(1) + c * rule.change(2);
                 puzzle.rules.iter().all(|rule| gain(rule) <= 0)
             });
-            let rows = (3..).zip(&puzzle.rules).map(|(at, rule)| Row::loss(at, rule));
-            assert_eq!(is_feasible(rows.collect(), 1000), exists, "{rules}");
+            let dictionary = (3..).zip(&puzzle.rules).map(|(at, rule)| Equation::loss(at, rule));
+            assert_eq!(is_feasible(dictionary.collect(), 1000), exists, "{rules}");
             bounded += usize::from(exists);
         }
         assert!((50..350).contains(&bounded), "{bounded}");

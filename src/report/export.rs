@@ -73,7 +73,7 @@ const PROPERTIES: [(&str, &str); 6] = [
     ("trap", "boolean"),
 ];
 
-/// Text as a DOT string. Graphviz refuses a line of over 16,384 bytes, and cannot lay out a label
+/// Writes text as a DOT string. Graphviz refuses a line of over 16,384 bytes, and cannot lay out a label
 /// that is wider than 65,535 points, so long text is broken into lines, after commas if it has any.
 fn quoted(text: &str) -> String {
     const LONGEST_UNBROKEN: usize = 1000;
@@ -109,7 +109,9 @@ impl Export<'_> {
 
     /// The names and types of a node's properties. A species gives way if its name is taken.
     fn properties(&self, reserved: &[&str]) -> Vec<(String, &'static str)> {
-        let own = &PROPERTIES[..PROPERTIES.len() - if self.components.is_empty() { 2 } else { 0 }];
+        // The last two properties are those of a component.
+        let left_out = if self.components.is_empty() { 2 } else { 0 };
+        let own = &PROPERTIES[..PROPERTIES.len() - left_out];
         let counts = self.graph.puzzle().species().iter().map(|name| {
             let is_taken =
                 own.iter().any(|(other, _)| other == name) || reserved.contains(&name.as_str());
@@ -133,7 +135,8 @@ impl Export<'_> {
     }
 
     fn dot(&self, mut out: impl Write) -> io::Result<()> {
-        let (puzzle, graph) = (self.graph.puzzle(), self.graph.petgraph());
+        let puzzle = self.graph.puzzle();
+        let graph = self.graph.petgraph();
         let title = format!("{}: ({})", puzzle.name(), puzzle.species().join(", "));
         writeln!(
             out,
@@ -171,8 +174,9 @@ impl Export<'_> {
             let is_marked = self.strategy.contains(&edge.id());
             let style =
                 if is_marked { ", strategy=true, color=\"#d55e00\", penwidth=2.5" } else { "" };
-            let (from, to, rule) =
-                (edge.source().index(), edge.target().index(), self.rule(*edge.weight()));
+            let from = edge.source().index();
+            let to = edge.target().index();
+            let rule = self.rule(*edge.weight());
             writeln!(out, "  {from} -> {to} [label={}{style}]", quoted(rule))?;
         }
         writeln!(out, "}}")
@@ -235,14 +239,15 @@ impl Export<'_> {
 
     fn csv(&self, out: impl Write) -> csv::Result<()> {
         const OWN: [&str; 4] = ["source", "target", "rule", "strategy"];
-        let (graph, mut writer) = (self.graph.petgraph(), csv::Writer::from_writer(out));
+        let graph = self.graph.petgraph();
+        let mut writer = csv::Writer::from_writer(out);
         let names = self.properties(&OWN).into_iter().map(|(name, _)| cell(&name).into_owned());
         writer.write_record(OWN.map(str::to_owned).into_iter().chain(names))?;
         for node in graph.node_indices() {
             let source = graph[node].to_string();
             let about =
                 self.describe(node).iter().map(|value| cell(value).into_owned()).collect_vec();
-            let moves = graph.edges(node).sorted_by_key(EdgeRef::id).map(|edge| {
+            let moves = graph.edges(node).sorted_unstable_by_key(EdgeRef::id).map(|edge| {
                 let is_marked = self.strategy.contains(&edge.id());
                 [
                     graph[edge.target()].to_string(),

@@ -92,7 +92,8 @@ impl Folder {
         let moved = || {
             let new = contents(&staged);
             let is_alone = fs::read_dir(&self.path).ok()?.count() == 1;
-            if !(is_alone && staged.path().starts_with(&self.path) && self.can_give_way_to(&new)) {
+            if !(is_alone && staged.path().starts_with(&self.path) && self.can_be_replaced_by(&new))
+            {
                 return None;
             }
             fs::set_permissions(&new, self.path.metadata().ok()?.permissions()).ok()?;
@@ -104,9 +105,9 @@ impl Folder {
         moved().unwrap_or(staged)
     }
 
-    /// The current folder must stay, or the user's shell would be left in a deleted one.
-    /// So must a folder that would change hands.
-    fn can_give_way_to(&self, new: &Path) -> bool {
+    /// Whether `new` may take the folder's place. The current folder must stay, or the user's shell
+    /// would be left in a deleted one. So must a folder whose owner would change.
+    fn can_be_replaced_by(&self, new: &Path) -> bool {
         let current = std::env::current_dir().and_then(fs::canonicalize);
         !current.is_ok_and(|current| current == self.path) && owner(new) == owner(&self.path)
     }
@@ -143,7 +144,7 @@ impl Folder {
         }
     }
 
-    /// Steps 1 and 2.
+    /// Does steps 1 and 2 of the switch.
     fn switch(&self, new: &Path, earlier: &Names) -> io::Result<()> {
         let switch = self.path.join(SWITCH);
         fs::create_dir_all(switch.join(EARLIER))?;
@@ -172,7 +173,7 @@ impl Folder {
         disk::sync_folder(&switch)
     }
 
-    /// Step 3.
+    /// Does step 3 of the switch.
     fn replace_links(&self) -> io::Result<()> {
         let mut links = names_in(&self.path)?;
         links.retain(|name| {

@@ -1,14 +1,12 @@
 //! Reads a list of forests as a spreadsheet saves it: the header from the start of the stream, and
 //! then a row at a time.
 
-use std::fs::File;
 use std::io::Read;
-use std::path::Path;
 
 use csv::StringRecord;
 use itertools::Itertools;
 
-use super::rows::{self, Failure, NOT_TEXT, OPEN_QUOTE, Rows, Text};
+use super::records::{self, Failure, NOT_TEXT, OPEN_QUOTE, Records, Utf8Stream};
 use super::total_row::{self, Sums};
 use crate::error::{Error, Mistake, Result};
 use crate::expr::parse_count;
@@ -20,16 +18,6 @@ const SEPARATORS: [u8; 3] = *b",;\t";
 const MOST_TITLE_ROWS: usize = 100;
 /// How many bytes those rows and the header may take, beside the names of the species.
 const MOST_TITLE_BYTES: usize = 1 << 18;
-
-/// The forests in a CSV file, in its order, as [`ForestReader`] reads them.
-///
-/// # Errors
-/// The file cannot be read, has no header, or has a row that is no forest.
-pub fn read_forests(puzzle: &Puzzle, path: impl AsRef<Path>) -> Result<Vec<Forest>> {
-    let path = path.as_ref();
-    let file = File::open(path).map_err(Error::at(path))?;
-    ForestReader::new(puzzle, &path.to_string_lossy(), file)?.collect()
-}
 
 /// The forests in a stream of CSV, one at a time. The first error ends them.
 ///
@@ -49,7 +37,7 @@ pub fn read_forests(puzzle: &Puzzle, path: impl AsRef<Path>) -> Result<Vec<Fores
 pub struct ForestReader<'p, R> {
     puzzle: &'p Puzzle,
     origin: String,
-    rows: Rows<R>,
+    records: Records<R>,
     header: Header,
     /// The columns that may say what a row is.
     labels: Vec<usize>,
@@ -63,7 +51,7 @@ impl<'p, R: Read> ForestReader<'p, R> {
     /// # Errors
     /// The stream cannot be read, or has no header.
     pub fn new(puzzle: &'p Puzzle, origin: &str, source: R) -> Result<Self> {
-        let mut text = Text::new(source);
+        let mut text = Utf8Stream::new(source);
         let names: usize = puzzle.species().iter().map(|name| name.len() + 3).sum();
         let head = text.head(MOST_TITLE_BYTES + names).map_err(Error::at(origin))?;
         let Some(header) = Header::find(puzzle, head) else {
@@ -76,7 +64,7 @@ impl<'p, R: Read> ForestReader<'p, R> {
         let mut reader = Self {
             puzzle,
             origin: origin.to_owned(),
-            rows: Rows::new(text, header.separator),
+            records: Records::new(text, header.separator),
             labels: header.labels(),
             header,
             sums: Sums::new(puzzle.species().len()),
@@ -105,7 +93,7 @@ impl<'p, R: Read> ForestReader<'p, R> {
     }
 
     fn advance(&mut self) -> Result<bool> {
-        self.rows.advance().map_err(|failure| match failure {
+        self.records.advance().map_err(|failure| match failure {
             Failure::Io(cause) => Error::at(&self.origin)(cause),
             Failure::Malformed(why) => self.mistake(None, why),
         })
@@ -113,7 +101,7 @@ impl<'p, R: Read> ForestReader<'p, R> {
 
     fn next_forest(&mut self) -> Result<Option<Forest>> {
         while self.advance()? {
-            if !self.rows.row.iter().all(is_blank) {
+            if !self.records.record.iter().all(is_blank) {
                 return self.forest().map(Some);
             }
         }
@@ -123,7 +111,7 @@ impl<'p, R: Read> ForestReader<'p, R> {
     fn forest(&mut self) -> Result<Forest> {
         const TOTAL: &str = "this looks like a row of totals; \
             delete it, or give it another label if it is a forest";
-        let row = &self.rows.row;
+        let row = &self.records.record;
         if !row.iter().skip(self.header.row.len()).all(is_blank) {
             return Err(self.mistake(None, "there are more cells than in the header"));
         }
@@ -154,16 +142,17 @@ impl<'p, R: Read> ForestReader<'p, R> {
                 |at: usize| cells.get(at).is_some_and(|cell| count(cell.trim()).is_ok());
             self.header.columns.iter().all(|columns| has_count(columns[0]))
         };
-        self.rows.row.as_slice().contains('\n')
+        self.records.record.as_slice().contains('\n')
             && self.row_text().lines().filter(is_forest).count() > 1
     }
 
     fn row_text(&self) -> String {
-        self.rows.row.iter().join(&char::from(self.header.separator).to_string())
+        self.records.record.iter().join(&char::from(self.header.separator).to_string())
     }
 
     fn mistake(&self, column: Option<&str>, why: &str) -> Error {
-        let (line, text) = (self.rows.line, self.row_text());
+        let line = self.records.line;
+        let text = self.row_text();
         let column = column.map(|name| format!(", column {name}")).unwrap_or_default();
         let mistake = Mistake::new(0..text.len(), format!("row {line}{column}: {why}"));
         mistake.locate_from(line, &self.origin, &text)
@@ -197,7 +186,7 @@ impl Header {
     fn find(puzzle: &Puzzle, head: &[u8]) -> Option<Self> {
         let candidates = SEPARATORS.into_iter().flat_map(|separator| {
             // With valid text and rows of any length there is nothing left that can fail.
-            let rows = rows::reader(head, separator).into_records().map_while(Result::ok);
+            let rows = records::reader(head, separator).into_records().map_while(Result::ok);
             let rows = rows.take(MOST_TITLE_ROWS).enumerate();
             rows.map(move |(at, row)| Self::new(puzzle, separator, at, row))
         });
@@ -239,7 +228,7 @@ fn is_blank(cell: &str) -> bool {
     cell.trim().is_empty()
 }
 
-/// `17`, `17.0`, `17,00`, `1.70e+01`, `1e3`, `10^3`, `1 000` or `1,000,000`.
+/// Reads a cell such as `17`, `17.0`, `17,00`, `1.70e+01`, `1e3`, `10^3`, `1 000` or `1,000,000`.
 /// `1,000` and `1.000` could each mean two things.
 fn count(cell: &str) -> Result<u64, String> {
     let number = cell.trim_matches(['\'', '"']).trim_start_matches('+');
@@ -253,6 +242,7 @@ fn count(cell: &str) -> Result<u64, String> {
     {
         return Ok(count);
     }
+    // In `1.70e+01` the point is moved, if every digit of the count was saved.
     if let Some((mantissa, exponent)) = number.split_once(['e', 'E'])
         && let Ok(zeros @ ..19) = exponent.parse::<usize>()
     {
@@ -276,6 +266,7 @@ fn count(cell: &str) -> Result<u64, String> {
             ));
         }
         [whole, decimals] if decimals.bytes().all(|digit| digit == b'0') => whole.to_string(),
+        // Two or more separators of one kind can only be between thousands.
         [_, groups @ ..]
             if groups.len() > 1
                 && groups.iter().all(|group| group.len() == 3)
@@ -285,6 +276,7 @@ fn count(cell: &str) -> Result<u64, String> {
         }
         _ => String::new(),
     };
+    // Spaces and apostrophes are never decimal points.
     let groups = digits.split(|c: char| c.is_whitespace() || c == '\'').collect_vec();
     let is_grouped = groups[1..].iter().all(|group| group.len() == 3);
     let count = groups.concat().parse().ok().filter(|_| is_grouped);

@@ -2,6 +2,7 @@
 
 pub(crate) mod census;
 pub(crate) mod charts;
+mod csv_text;
 pub(crate) mod distribution;
 mod encode;
 mod export;
@@ -12,42 +13,16 @@ mod ledger;
 mod list;
 pub(crate) mod page;
 mod progressions;
-mod rows;
+mod records;
 mod statistics_files;
 mod table;
 pub(crate) mod tally;
 mod total_row;
 mod whole;
 
-use std::io;
-
+pub(crate) use csv_text::csv_bytes;
+use csv_text::{csv_failure, csv_line};
 pub use export::GraphFormat;
-pub use list::{ForestReader, read_forests};
+pub use list::ForestReader;
 pub use table::Table;
 pub use whole::{Report, Summary};
-
-use crate::text::cell;
-
-/// Rows of text as CSV, with no cell that a spreadsheet would run.
-pub(crate) fn csv_bytes<R: IntoIterator<Item: AsRef<str>>>(
-    rows: impl IntoIterator<Item = R>,
-) -> Vec<u8> {
-    let mut writer = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
-    for row in rows {
-        let cells = row.into_iter().map(|text| cell(text.as_ref()).into_owned());
-        writer.write_record(cells).expect("rows are of one length, and memory cannot fail");
-    }
-    writer.into_inner().expect("memory cannot fail")
-}
-
-fn csv_line(cells: impl IntoIterator<Item: AsRef<str>>) -> Vec<u8> {
-    csv_bytes([cells])
-}
-
-/// The I/O error inside a CSV error, so that a closed pipe can still be told from a full disk.
-fn csv_failure(error: csv::Error) -> io::Error {
-    match error.into_kind() {
-        csv::ErrorKind::Io(cause) => cause,
-        other => io::Error::other(format!("{other:?}")),
-    }
-}

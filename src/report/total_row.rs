@@ -43,7 +43,7 @@ impl Sums {
     }
 }
 
-/// `Total`, `SUM:`, `Grand total` or `North total`.
+/// Whether a label is one such as `Total`, `SUM:`, `Grand total` or `North total`.
 pub fn is_summary(label: &str) -> bool {
     let label = label.to_lowercase();
     let mut words = words(&label);

@@ -5,14 +5,17 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use maud::html;
 
-use super::Row;
+use super::SurveyRow;
 use super::store::{CHART, PAGE, Store, TABLE};
 use crate::error::Result;
 use crate::report::charts::{Chart, PALETTE, Panel};
 use crate::report::{csv_bytes, page};
 use crate::text::with_commas;
 
-const FATES: [&str; 3] = ["all settle", "some never settle", "some unknown"];
+const ALL_SETTLE: &str = "all settle";
+const SOME_NEVER: &str = "some never settle";
+const SOME_UNKNOWN: &str = "some unknown";
+const FATES: [&str; 3] = [ALL_SETTLE, SOME_NEVER, SOME_UNKNOWN];
 const MOST_BARS: usize = 12;
 /// The page lists so many puzzles; the table has them all.
 const MOST_ROWS: usize = 500;
@@ -28,8 +31,8 @@ const SHOWN: [&str; 9] = [
     "error",
 ];
 
-pub fn write(store: &Store, rows: &[Row], max: u64) -> Result<()> {
-    let header = Row::default().cells().into_iter().map(|(name, _)| name).collect_vec();
+pub fn write(store: &Store, rows: &[SurveyRow], max: u64) -> Result<()> {
+    let header = SurveyRow::default().cells().into_iter().map(|(name, _)| name).collect_vec();
     let cells = rows.iter().map(|row| row.cells().into_iter().map(|(_, text)| text).collect());
     let chart = chart(rows, max);
     let png = chart.png()?;
@@ -38,7 +41,7 @@ pub fn write(store: &Store, rows: &[Row], max: u64) -> Result<()> {
     store.write(TABLE, &csv_bytes([header].into_iter().chain(cells)))
 }
 
-/// A bar for each answer that is given or `possible`, the commonest first.
+/// Makes a bar for each answer that is given or `possible`, the commonest first.
 fn commonest<'r>(
     title: &str,
     colour: usize,
@@ -47,8 +50,10 @@ fn commonest<'r>(
 ) -> Panel {
     let mut counts = answers.counts();
     possible.iter().for_each(|answer| *counts.entry(answer).or_default() += 0);
-    let mut bars =
-        counts.into_iter().sorted_by_key(|&(answer, count)| (Reverse(count), answer)).collect_vec();
+    let mut bars = counts
+        .into_iter()
+        .sorted_unstable_by_key(|&(answer, count)| (Reverse(count), answer))
+        .collect_vec();
     if bars.len() > MOST_BARS {
         let rest = bars.drain(MOST_BARS - 1..).map(|(_, count)| count).sum();
         bars.push(("others", rest));
@@ -62,13 +67,18 @@ fn commonest<'r>(
     )
 }
 
-fn chart(rows: &[Row], max: u64) -> Chart {
+fn chart(rows: &[SurveyRow], max: u64) -> Chart {
     let done = || rows.iter().filter(|row| row.error.is_empty());
-    let fate = |row: &Row| match (row.unknown_share > Some(0.0), row.never_share > Some(0.0)) {
-        _ if !row.error.is_empty() => "error",
-        (true, _) => FATES[2],
-        (_, true) => FATES[1],
-        _ => FATES[0],
+    let fate = |row: &SurveyRow| {
+        if !row.error.is_empty() {
+            "error"
+        } else if row.unknown_share > Some(0.0) {
+            SOME_UNKNOWN
+        } else if row.never_share > Some(0.0) {
+            SOME_NEVER
+        } else {
+            ALL_SETTLE
+        }
     };
     let tenths = done()
         .filter_map(|row| row.best_mean)
@@ -110,8 +120,8 @@ fn chart(rows: &[Row], max: u64) -> Chart {
     )
 }
 
-fn page(rows: &[Row], max: u64, chart: &Chart, png: &[u8]) -> String {
-    let shown = |row: &Row| {
+fn page(rows: &[SurveyRow], max: u64, chart: &Chart, png: &[u8]) -> String {
+    let shown = |row: &SurveyRow| {
         row.cells().into_iter().filter(|(name, _)| SHOWN.contains(&name.as_str())).collect_vec()
     };
     let listed = rows.iter().take(MOST_ROWS).map(shown).collect_vec();

@@ -17,7 +17,7 @@ const MOST_FAMILIES: usize = 40;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
-pub struct Row {
+pub struct SurveyRow {
     /// The puzzle's name.
     pub puzzle: String,
     /// The file as it was given, if the puzzle came from one.
@@ -34,7 +34,7 @@ pub struct Row {
     pub forests: Option<u64>,
     /// The moves from them.
     pub moves: Option<u64>,
-    /// The stable ones.
+    /// The stable forests among them.
     pub stable: Option<u64>,
     /// The share that settles.
     pub settles_share: Option<f64>,
@@ -62,11 +62,12 @@ pub struct Row {
     pub error: String,
 }
 
-impl Row {
+impl SurveyRow {
     pub(super) fn new(sweep: &Sweep) -> Result<Self> {
         let puzzle = sweep.puzzle;
         let Census { totals, checks, tally, .. } = Census::take(sweep, &[], |_, _, _| ())?;
-        let (all, stable) = (tally.overall(), puzzle.stable_families());
+        let all = tally.overall();
+        let stable = puzzle.stable_families();
         let is_cut = !stable.complete || stable.families.len() > MOST_FAMILIES;
         let families = stable.families.iter().take(MOST_FAMILIES).map(ToString::to_string);
         let share = |forests: u64| Some(forests as f64 / totals.forests as f64);

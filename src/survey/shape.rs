@@ -1,4 +1,7 @@
 //! Every puzzle of a shape, once each up to a renaming of the species.
+//!
+//! All possible rules are numbered in sorted order, so that a puzzle is a set of numbers. A set is
+//! kept if it is canonical: no renaming maps it to a lexicographically smaller one.
 
 use std::ops::RangeInclusive;
 
@@ -41,12 +44,12 @@ impl Shape {
         let rules = self.all_rules()?;
         let sizes = *self.rules.start()..=rules.len().min(*self.rules.end());
         let renamings = (0..self.species).permutations(self.species).collect_vec();
-        let choices = |size| {
+        let binomial = |size| {
             (0..size)
                 .map(|taken| (rules.len() - taken) as f64 / (taken + 1) as f64)
                 .product::<f64>()
         };
-        let sets: f64 = sizes.clone().map(choices).sum();
+        let sets: f64 = sizes.clone().map(binomial).sum();
         if sets > MOST_SETS || sets / renamings.len() as f64 > MOST_PUZZLES {
             let [sets, puzzles] = [MOST_SETS, MOST_PUZZLES].map(with_commas);
             return Err(Error::Input(format!(
@@ -55,15 +58,18 @@ impl Shape {
         }
         let renamed = |names: &Vec<usize>| {
             let rename = |sides: &Sides| {
-                sides.each_ref().map(|side| side.iter().map(|&s| names[s]).sorted().collect_vec())
+                sides
+                    .each_ref()
+                    .map(|side| side.iter().map(|&s| names[s]).sorted_unstable().collect_vec())
             };
             rules
                 .iter()
                 .map(|rule| rules.binary_search(&rename(rule)).unwrap_or_default() as u16)
                 .collect_vec()
         };
+        // For each renaming, the number of the rule that each rule becomes.
         let images: Vec<Vec<u16>> = renamings.par_iter().map(renamed).collect();
-        let is_first = |set: &Vec<u16>| {
+        let is_canonical = |set: &Vec<u16>| {
             images.iter().all(|image| {
                 set.iter()
                     .map(|&rule| image[usize::from(rule)])
@@ -72,7 +78,7 @@ impl Shape {
             })
         };
         let sets =
-            sizes.flat_map(|size| (0..rules.len() as u16).combinations(size)).filter(is_first);
+            sizes.flat_map(|size| (0..rules.len() as u16).combinations(size)).filter(is_canonical);
         let entries = (1..).zip(sets).map(|(number, set)| Entry::Text {
             name: format!("p{number}"),
             text: self.text(set.iter().map(|&rule| &rules[usize::from(rule)])),
@@ -99,7 +105,7 @@ impl Shape {
         let rules = sides(&self.takes)
             .cartesian_product(sides(&self.gives).collect_vec())
             .filter(|(takes, gives)| takes != gives);
-        let rules = rules.map(Sides::from).take(MOST_RULES + 1).sorted().collect_vec();
+        let rules = rules.map(Sides::from).take(MOST_RULES + 1).sorted_unstable().collect_vec();
         if rules.len() > MOST_RULES {
             return Err(Error::Input(format!(
                 "this shape is past the limit of {MOST_RULES} possible rules"

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Row;
+use super::SurveyRow;
 use crate::disk::{self, HIDDEN};
 use crate::error::{Error, Result};
 
@@ -20,7 +20,7 @@ pub const TABLE: &str = "survey.csv";
 pub const CHART: &str = "survey.png";
 pub const PAGE: &str = "index.html";
 
-/// Says that the folder's files are a survey's, and so may be replaced.
+/// The marker says that the folder's files are a survey's, and so may be replaced.
 #[derive(Serialize, Deserialize)]
 struct Marker {
     magic_forest_survey: u32,
@@ -80,16 +80,16 @@ impl Store {
         }
     }
 
-    /// A result that is damaged, or lacks a field, counts as missing.
-    pub fn load(&self, key: &str) -> Option<Row> {
+    /// Reads a stored result. One that is damaged, or lacks a field, counts as missing.
+    pub fn load(&self, key: &str) -> Option<SurveyRow> {
         let bytes = fs::read(self.0.join(result(key))).ok()?;
         let stored: Stored<serde_json::Value> = serde_json::from_slice(&bytes).ok()?;
-        let row = Row::deserialize(&stored.row).ok()?;
+        let row = SurveyRow::deserialize(&stored.row).ok()?;
         let has_every_field = row.cells().iter().all(|(name, _)| stored.row.get(name).is_some());
         (stored.key == key && has_every_field && row.is_result()).then_some(row)
     }
 
-    pub fn save(&self, key: &str, row: &Row) -> Result<()> {
+    pub fn save(&self, key: &str, row: &SurveyRow) -> Result<()> {
         self.write(&result(key), &json(&Stored { key: key.to_owned(), row })?)
     }
 
@@ -104,6 +104,7 @@ impl Store {
         let path = self.0.join(name);
         let mut builder = tempfile::Builder::new();
         builder.prefix(HIDDEN);
+        // A temporary file is private by default, and this one is to be an ordinary file.
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         let mut file =

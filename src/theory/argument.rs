@@ -1,9 +1,15 @@
-//! What must be shown of every forest for a claim to be a theorem. docs/proofs.md has the reasons.
+//! Turns a claim into proof obligations: statements about one forest and its moves.
+//!
+//! A formula for a measure is right if it obeys that measure's Bellman equation at every forest,
+//! and the equation has no other solution. That is so if every play ends, which a linear ranking
+//! function shows; otherwise a formula for `steps` serves as the ranking function. Any other claim
+//! has its measures replaced by such formulas. docs/proofs.md has the reasons.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
+use super::objective::Objective;
 use super::smt;
 use crate::expr::syntax::Comparison;
 use crate::expr::{Arithmetic, Circuit, Claim, Element, Expression, Input, Term, Wire};
@@ -20,6 +26,7 @@ pub struct Obligation {
     pub is_necessary: bool,
 }
 
+/// The obligations from which a claim follows, in the order in which they are to be shown.
 #[derive(Clone, Debug, Default)]
 pub struct Argument {
     pub obligations: Vec<Obligation>,
@@ -50,7 +57,7 @@ impl Obligation {
     }
 }
 
-pub struct Arguments<'a> {
+pub struct ArgumentBuilder<'a> {
     puzzle: &'a Puzzle,
     /// Claims whose formulas may be used, though not taken on trust.
     lemmas: &'a [Claim],
@@ -58,21 +65,21 @@ pub struct Arguments<'a> {
     terminates: bool,
 }
 
-impl<'a> Arguments<'a> {
+impl<'a> ArgumentBuilder<'a> {
     pub fn new(puzzle: &'a Puzzle, lemmas: &'a [Claim]) -> Self {
         Self { puzzle, lemmas, terminates: terminates(puzzle) }
     }
 
-    /// The same arguments from other lemmas.
-    pub fn using<'l>(&self, lemmas: &'l [Claim]) -> Arguments<'l>
+    /// The same builder, with other lemmas.
+    pub fn using<'l>(&self, lemmas: &'l [Claim]) -> ArgumentBuilder<'l>
     where
         'a: 'l,
     {
-        Arguments { puzzle: self.puzzle, lemmas, terminates: self.terminates }
+        ArgumentBuilder { puzzle: self.puzzle, lemmas, terminates: self.terminates }
     }
 
     pub fn for_classes(&self) -> Argument {
-        Argument::default().and(self.oblige("no move changes the class", |at| {
+        Argument::default().and(self.obligation("no move changes the class", |at| {
             let class =
                 at.puzzle.class_numbers(0, 1).number(&mut at.circuit, at.puzzle.counts(None));
             at.puzzle.rules().iter().fold(Term { value: Wire::TRUE, ..class }, |all, rule| {
@@ -90,20 +97,22 @@ impl<'a> Arguments<'a> {
     }
 
     /// The other measure whose formula a proof about this one needs.
-    pub fn helper(&self, measure: Measure) -> Option<Measure> {
+    pub fn auxiliary(&self, measure: Measure) -> Option<Measure> {
         let stays = self.puzzle.trend() == Trend::Stays;
-        match measure {
-            Measure::Steps => {
+        match Objective::of(measure)? {
+            // Where moves differ in what they cost, a strategy takes only those that keep `best`.
+            Objective::Steps => {
                 (!stays && self.puzzle.equal_drop().is_none()).then_some(Measure::Best)
             }
-            _ => {
-                (!self.terminates && (stays || measure == Measure::Best)).then_some(Measure::Steps)
-            }
+            // Where play may not end, `steps` shows that the value is attained.
+            Objective::Best => (!self.terminates).then_some(Measure::Steps),
+            // That serves for `worst` only where the population stays, so that it equals `best`.
+            Objective::Worst => (!self.terminates && stays).then_some(Measure::Steps),
         }
     }
 
-    /// The helpers that have no lemma, if nothing else is missing for an argument for `claim`.
-    pub fn missing_helpers(&self, claim: &Claim) -> BTreeSet<Measure> {
+    /// The auxiliary measures that have no lemma, if nothing else is missing for an argument for `claim`.
+    pub fn missing_auxiliaries(&self, claim: &Claim) -> BTreeSet<Measure> {
         let is_missing = |measure: &Measure| self.lemma(*measure).is_none();
         let mut measures = self.to_replace(claim.condition());
         if let Some((measure, _)) = claim.formula() {
@@ -111,7 +120,11 @@ impl<'a> Arguments<'a> {
         } else if measures.iter().any(is_missing) {
             return BTreeSet::new();
         }
-        measures.into_iter().filter_map(|measure| self.helper(measure)).filter(is_missing).collect()
+        measures
+            .into_iter()
+            .filter_map(|measure| self.auxiliary(measure))
+            .filter(is_missing)
+            .collect()
     }
 
     /// The measures whose formulas a condition needs.
@@ -121,7 +134,7 @@ impl<'a> Arguments<'a> {
         let mut measures = condition.measures();
         if !reads_value_of_best(condition) && measures.remove(&Measure::Best) && measures.is_empty()
         {
-            let mut numeric = Measure::NUMERIC.into_iter();
+            let mut numeric = Objective::ALL.map(Objective::measure).into_iter();
             measures
                 .insert(numeric.find(|&each| self.lemma(each).is_some()).unwrap_or(Measure::Best));
         }
@@ -137,20 +150,22 @@ impl<'a> Arguments<'a> {
     }
 
     fn for_formula(&self, measure: Measure, formula: &Expression) -> Argument {
+        let Some(objective) = Objective::of(measure) else { return without_theory(measure) };
         let argument = Argument::default();
-        let helper = self.helper(measure).map(|helper| self.lemma(helper));
-        if measure == Measure::Steps {
-            return match helper {
+        // The outer option says whether a lemma is needed, and the inner whether there is one.
+        let auxiliary = self.auxiliary(measure).map(|auxiliary| self.lemma(auxiliary));
+        if objective == Objective::Steps {
+            return match auxiliary {
                 None => argument.and(self.steps_equation(formula, None)),
                 Some(None) => argument.lacking("moves differ in what they cost, so `steps` needs a formula for `best`, and none was found"),
                 Some(Some(best)) => {
                     let steps = Obligation { is_necessary: self.terminates, ..self.steps_equation(formula, Some(best)) };
-                    argument.and(self.outcome_equation(Measure::Best, best).not_necessary()).and(steps)
+                    argument.and(self.outcome_equation(Objective::Best, best).not_necessary()).and(steps)
                 }
             };
         }
-        let argument = argument.and(self.outcome_equation(measure, formula));
-        match helper {
+        let argument = argument.and(self.outcome_equation(objective, formula));
+        match auxiliary {
             None if self.terminates => argument,
             None => argument.lacking(
                 "moves may go on for ever, so the equation of `worst` can have false solutions",
@@ -162,7 +177,7 @@ impl<'a> Arguments<'a> {
             // Where the population stays, `worst` is `best`, and `steps` alone can be proved first.
             Some(Some(steps)) if self.puzzle.trend() == Trend::Stays => {
                 let statement = format!("`{formula}` is N, or is never where `{steps}` is");
-                argument.and(self.steps_equation(steps, None).not_necessary()).and(self.oblige(
+                argument.and(self.steps_equation(steps, None).not_necessary()).and(self.obligation(
                     &statement,
                     |at| {
                         let [value, steps] = [formula, steps].map(|each| at.value(each, None));
@@ -177,11 +192,11 @@ impl<'a> Arguments<'a> {
         }
     }
 
-    /// A claim about counts, once each measure in it is replaced by its formula.
+    /// Argues for a condition as a claim about counts, once each measure is replaced by its formula.
     fn by_substitution(&self, condition: &Expression) -> Argument {
         let measures = self.to_replace(condition);
-        if let Some(set) = measures.iter().find(|measure| !Measure::NUMERIC.contains(measure)) {
-            return Argument::default().lacking(&format!("`{}` can have no formula", set.name()));
+        if let Some(&other) = measures.iter().find(|&&measure| Objective::of(measure).is_none()) {
+            return without_theory(other);
         }
         let mut argument = Argument::default();
         let mut formulas = BTreeMap::new();
@@ -193,7 +208,7 @@ impl<'a> Arguments<'a> {
             argument = argument.resting_on(self.for_formula(measure, formula));
             formulas.insert(measure, formula);
         }
-        let substituted = self.oblige(&format!("`{condition}` is true"), |at| {
+        let substituted = self.obligation(&format!("`{condition}` is true"), |at| {
             condition.build(&mut at.circuit, |circuit: &mut Circuit, input: Input| {
                 let Some(measure) = input.measure() else {
                     return self.puzzle.counts(None)(circuit, input);
@@ -211,37 +226,39 @@ impl<'a> Arguments<'a> {
         argument.and(Obligation { is_necessary, ..substituted })
     }
 
-    fn outcome_equation(&self, measure: Measure, formula: &Expression) -> Obligation {
-        let (extreme, word) = if measure == Measure::Best {
-            (Arithmetic::Max, "largest")
-        } else {
-            (Arithmetic::Min, "smallest")
+    /// The Bellman equation of `best` or `worst`.
+    fn outcome_equation(&self, objective: Objective, formula: &Expression) -> Obligation {
+        let (extreme, word) = match objective {
+            Objective::Best => (Arithmetic::Max, "largest"),
+            Objective::Worst | Objective::Steps => (Arithmetic::Min, "smallest"),
         };
         let statement = format!(
             "`{formula}` is N at a stable forest, and elsewhere its {word} value after a move"
         );
-        self.oblige(&statement, |at| {
+        self.obligation(&statement, |at| {
             let mut options = at.after_each_move(formula);
             for Element { filter, term } in &mut options {
                 filter.value = at.circuit.and(filter.value, !term.never);
             }
             let has_outcome = at.circuit.any(options.iter().map(|option| option.filter.value));
-            let (found, never) = (at.circuit.extreme(extreme, options), at.circuit.never());
+            let found = at.circuit.extreme(extreme, options);
+            let never = at.circuit.never();
             let moving = at.circuit.choose(has_outcome.into(), found, never);
             let population = at.population();
             at.equation(formula, population, moving)
         })
     }
 
-    /// With no formula for `best`, every shortest play leaves `best`.
+    /// The Bellman equation of `steps`. `best` may be left out where every shortest play attains it.
     fn steps_equation(&self, formula: &Expression, best: Option<&Expression>) -> Obligation {
         let keeping = best.map(|best| format!(" that keeps `{best}`")).unwrap_or_default();
         let statement = format!(
             "`{formula}` is not negative, is 0 at a stable forest, and elsewhere is one more than its \
              smallest value after a move{keeping}"
         );
-        self.oblige(&statement, |at| {
-            let (steps, mut options) = (at.value(formula, None), at.after_each_move(formula));
+        self.obligation(&statement, |at| {
+            let steps = at.value(formula, None);
+            let mut options = at.after_each_move(formula);
             let [zero, one] = [0, 1].map(|number| Term::from(at.circuit.constant(number)));
             let mut holds = at.circuit.compare(Comparison::AtLeast, steps, zero);
             if let Some(best) = best {
@@ -260,7 +277,11 @@ impl<'a> Arguments<'a> {
         })
     }
 
-    fn oblige(&self, statement: &str, holds: impl FnOnce(&mut AnyForest) -> Term) -> Obligation {
+    fn obligation(
+        &self,
+        statement: &str,
+        holds: impl FnOnce(&mut AnyForest) -> Term,
+    ) -> Obligation {
         let mut at = AnyForest { puzzle: self.puzzle, circuit: Circuit::default() };
         let holds = holds(&mut at);
         let broken = at.circuit.any(holds.faults.into_iter().chain([!holds.value]));
@@ -270,6 +291,10 @@ impl<'a> Arguments<'a> {
             is_necessary: true,
         }
     }
+}
+
+fn without_theory(measure: Measure) -> Argument {
+    Argument::default().lacking(&format!("`{}` can have no formula", measure.name()))
 }
 
 /// Gates about a forest whose counts are unknown.
@@ -296,6 +321,7 @@ impl AnyForest<'_> {
         puzzle.rules().iter().map(option).collect()
     }
 
+    /// Whether `formula` equals `stable` at a stable forest, and `moving` at any other.
     fn equation(&mut self, formula: &Expression, stable: Term, moving: Term) -> Term {
         let guards = self
             .puzzle
@@ -304,8 +330,8 @@ impl AnyForest<'_> {
             .map(|rule| rule.guard(&mut self.circuit, self.puzzle.counts(None)));
         let guards = guards.collect_vec();
         let can_move = self.circuit.any(guards);
-        let (value, expected) =
-            (self.value(formula, None), self.circuit.choose(can_move.into(), moving, stable));
+        let value = self.value(formula, None);
+        let expected = self.circuit.choose(can_move.into(), moving, stable);
         self.circuit.compare(Comparison::Equal, value, expected)
     }
 }
@@ -338,8 +364,8 @@ fn reads_value_of_best(condition: &Expression) -> bool {
     others.flat_map(|gate| circuit.gates()[gate].operands()).any(|wire| wire.gate() == best.gate())
 }
 
-/// Whether some weights, none negative, make a sum of the counts that every move lowers.
-/// They are sought as by a perceptron, from the population; not finding them proves nothing.
+/// Whether there is a linear ranking function: weights, none negative, whose sum every move lowers.
+/// The perceptron algorithm seeks them, starting from the population. Its failure proves nothing.
 fn terminates(puzzle: &Puzzle) -> bool {
     let mut weights = vec![1_i128; puzzle.species().len()];
     for _ in 0..10_000 {

@@ -5,14 +5,14 @@
 
 use itertools::Itertools;
 
-use super::forms::{self, Form};
-use crate::measures::Measure;
+use super::forms::{self, LinearForm};
+use super::objective::Objective;
 use crate::puzzle::Puzzle;
 
 /// `(form + constant) / divisor`, rounded down.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Piece {
-    pub form: Form,
+    pub form: LinearForm,
     pub divisor: i64,
     pub constant: i64,
 }
@@ -26,7 +26,7 @@ impl Piece {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Test {
     pub relation: Relation,
-    pub form: Form,
+    pub form: LinearForm,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,8 +55,8 @@ impl Relation {
 }
 
 impl Test {
-    /// How hard it is to read. Of two tests that fit, the plainer is also more likely to be right.
-    pub fn clumsiness(&self) -> i64 {
+    /// How hard the test is to read. Of two tests that fit, the plainer is also more likely to be right.
+    pub fn complexity(&self) -> i64 {
         forms::size(&self.form)
             + match self.relation {
                 Relation::Residue { is, .. } => 2 * i64::from(!is),
@@ -73,40 +73,40 @@ pub struct Case {
     pub pieces: Vec<Piece>,
 }
 
-/// The claim that the `min` of `cases` is `N - best`, `worst` or `steps`, with a line for each case.
-pub fn claim(puzzle: &Puzzle, measure: Measure, cases: &[Case]) -> String {
-    let writer = Writer(puzzle);
-    let lines = cases.iter().map(|case| writer.case(case)).collect_vec();
-    let least = match (cases, lines.as_slice()) {
-        (_, []) => "never".to_owned(),
-        ([case], [line])
-            if case.tests.is_empty() && (measure != Measure::Best || !line.contains(' ')) =>
-        {
-            line.clone()
+/// Writes the claim that the `min` of `cases` is the objective's cost, with a line for each case.
+pub fn claim(puzzle: &Puzzle, objective: Objective, cases: &[Case]) -> String {
+    let writer = FormulaWriter(puzzle);
+    let is_subtracted = objective == Objective::Best;
+    let least = match cases {
+        [] => "never".to_owned(),
+        [case] => {
+            let line = writer.case(case);
+            // After `N -`, only a `max(…)` or a single term can do without brackets.
+            let is_atom = case.pieces.len() > 1 || !line.contains(' ');
+            let needs_brackets = !case.tests.is_empty() || is_subtracted && !is_atom;
+            if needs_brackets { format!("({line})") } else { line }
         }
-        ([case], [line]) if case.tests.is_empty() && case.pieces.len() > 1 => line.clone(),
-        (_, [line]) => format!("({line})"),
-        _ => format!("min(\n    {}\n)", lines.join(",\n    ")),
+        _ => format!("min(\n    {}\n)", cases.iter().map(|case| writer.case(case)).join(",\n    ")),
     };
-    match (measure, least.as_str()) {
-        (Measure::Best, "0") => "best == N".into(),
-        (Measure::Best, _) if !cases.is_empty() => format!("best == N - {least}"),
-        _ => format!("{} == {least}", measure.name()),
+    match least.as_str() {
+        "0" if is_subtracted => "best == N".into(),
+        _ if is_subtracted && !cases.is_empty() => format!("best == N - {least}"),
+        _ => format!("{} == {least}", objective.measure().name()),
     }
 }
 
-struct Writer<'p>(&'p Puzzle);
+struct FormulaWriter<'p>(&'p Puzzle);
 
-impl Writer<'_> {
+impl FormulaWriter<'_> {
     fn case(&self, case: &Case) -> String {
         let value = match case.pieces.as_slice() {
             [piece] => self.piece(piece),
             pieces => format!(
                 "max({})",
-                pieces.iter().sorted().rev().map(|piece| self.piece(piece)).join(", ")
+                pieces.iter().sorted_unstable().rev().map(|piece| self.piece(piece)).join(", ")
             ),
         };
-        match case.tests.iter().sorted().map(|test| self.test(test)).join(" and ") {
+        match case.tests.iter().sorted_unstable().map(|test| self.test(test)).join(" and ") {
             tests if tests.is_empty() => value,
             tests => format!("if {tests} then {value} else never"),
         }
@@ -131,7 +131,7 @@ impl Writer<'_> {
         format!("{} {sign} {}", self.sum(&side(1), 0), self.sum(&side(-1), bound))
     }
 
-    /// What is added comes before what is taken away.
+    /// Writes a sum, with what is added before what is taken away.
     fn sum(&self, form: &[i64], constant: i64) -> String {
         let names = (0..form.len()).map(|species| self.0.spelling(species));
         let terms = match form.iter().all_equal_value() {
@@ -140,8 +140,9 @@ impl Writer<'_> {
         };
         let terms =
             terms.into_iter().chain([(constant, String::new())]).filter(|(weight, _)| *weight != 0);
+        let (added, subtracted): (Vec<_>, Vec<_>) = terms.partition(|(weight, _)| *weight > 0);
         let mut text = String::new();
-        for (weight, name) in terms.sorted_by_key(|(weight, _)| *weight < 0) {
+        for (weight, name) in added.into_iter().chain(subtracted) {
             text += match (text.is_empty(), weight < 0) {
                 (true, false) => "",
                 (true, true) => "-",

@@ -12,7 +12,7 @@ use crate::measures::Fate;
 use crate::puzzle::Puzzle;
 use crate::settings::{Progress, Settings};
 
-/// A narrow search from more animals takes little memory, and would use up the whole time limit.
+/// A narrow search from more animals than this would stay within memory, and use up the time.
 const MOST_POPULATION: u64 = 2_000_000;
 const MOST_MEMORY: u64 = 256 << 20;
 const MOST_TIME: Duration = Duration::from_secs(5);
@@ -32,7 +32,7 @@ pub enum Finding {
 pub struct Confirmer<'a> {
     pub puzzle: &'a Puzzle,
     pub settings: &'a Settings,
-    /// For each search.
+    /// The time that each search may take.
     pub time_limit: Duration,
 }
 
@@ -43,6 +43,7 @@ impl Confirmer<'_> {
         let after = self.puzzle.rules().iter().filter_map(|rule| rule.apply(forest));
         let after: Result<Vec<Forest>> =
             after.map(|next| self.puzzle.forest(next.to_vec())).collect();
+        // The classes are compared across each move, so every move must lead to a forest.
         if goal.is_none() && after.is_err() {
             return Ok(Finding::OutOfReach);
         }
@@ -80,7 +81,7 @@ impl Confirmer<'_> {
         })
     }
 
-    /// The fate is unknown if the search is refused or reaches a limit.
+    /// Searches from a forest. Its fate is unknown if the search is refused or reaches a limit.
     fn fate(&self, forest: &Forest) -> Result<Fate> {
         if forest.population() > MOST_POPULATION {
             return Ok(Fate::Unknown);
@@ -91,6 +92,7 @@ impl Confirmer<'_> {
             ..self.settings.clone()
         };
         let solution = std::thread::scope(|scope| {
+            // The timer thread ends when `_running` is dropped, after the search.
             let (_running, ended) = mpsc::channel::<()>();
             let progress = &settings.progress;
             let started = Instant::now();

@@ -1,4 +1,5 @@
-//! Fits cases to a table of forests and costs, by covering.
+//! Fits cases to a table of forests and costs by sequential covering, as in FOIL (Quinlan,
+//! "Learning logical definitions from relations", 1990).
 //!
 //! A piece is *sound* where it is not below the cost, and *tight* where it equals it. The `min` of
 //! sound cases is right wherever one is tight. So each round takes the pieces that are tight on
@@ -12,40 +13,40 @@ use rayon::prelude::*;
 
 use super::cases::{Case, Piece, Relation, Test};
 use super::forms::{self, Forms};
-use super::set::Set;
+use super::set::BitSet;
 use crate::forest::Forest;
 
 /// The cost of a forest that never settles.
 pub const NEVER: i64 = i64::MAX;
 const MOST_CASES: usize = 120;
 /// How many pieces are given tests in each round.
-const CANDIDATES: usize = 24;
+const PIECES_PER_ROUND: usize = 24;
 /// How large a piece's constant may be, in wholes. Larger ones would only fit the table's edge.
 const LARGEST_CONSTANT: i64 = 12;
 
-/// Pieces, with where their `max` is tight and where it is unsound.
+/// The upper envelope of some pieces, which is their `max`, with where it is tight and unsound.
 #[derive(Clone)]
-struct Value {
+struct Envelope {
     pieces: Vec<Piece>,
-    tight: Set,
-    unsound: Set,
+    tight: BitSet,
+    unsound: BitSet,
 }
 
-impl Value {
+impl Envelope {
     fn max(&self, other: &Self) -> Self {
-        let [own, others] = [self, other].map(|value| value.tight.or(&value.unsound));
+        let [own, others] = [self, other].map(|envelope| envelope.tight.or(&envelope.unsound));
         let unsound = self.unsound.and(&other.unsound);
         let pieces = self.pieces.iter().chain(&other.pieces).unique().cloned().collect();
         Self { pieces, tight: own.and(&others).without(&unsound), unsound }
     }
 }
 
-/// A case. Its tests are given by their places.
+/// A case while it is fitted. Its tests are indices into [`Fitter::tests`].
 #[derive(Clone)]
-struct Draft {
-    value: Value,
+struct Candidate {
+    envelope: Envelope,
     tests: Vec<usize>,
-    covers: Set,
+    covers: BitSet,
 }
 
 pub struct Fit {
@@ -59,45 +60,49 @@ pub fn bytes(forms: &Forms, species: usize, forests: f64) -> f64 {
     forests * (64 + 8 * species + (tests(forms).len() + 4 * MOST_CASES) / 8) as f64
 }
 
-pub fn fit(table: &[(Forest, i64)], forms: &Forms, is_over: &(impl Fn() -> bool + Sync)) -> Fit {
-    let tests = tests(forms).into_iter().into_group_map_by(|test| test.form.clone());
-    let mut tests: Vec<(Test, Set)> = (tests.into_par_iter())
-        .flat_map_iter(|(form, tests)| {
-            let values = table.iter().map(|(forest, _)| forms::value(&form, forest)).collect_vec();
-            tests.into_iter().map(move |test| {
-                (test.clone(), Set::of(&values, |&value| test.relation.holds(value)))
-            })
-        })
-        .collect();
-    tests.sort_by_key(|(test, _)| (test.clumsiness(), test.clone()));
-    let fitter = Fitter { table, forms, tests, finite: Set::of(table, |(_, cost)| *cost != NEVER) };
+pub fn fit(table: &[(Forest, i64)], forms: &Forms, should_stop: &dyn Fn() -> bool) -> Fit {
+    let tests = tests(forms);
+    // The tests of one form come together, and share its values.
+    let by_form = tests.chunk_by(|a, b| a.form == b.form).collect_vec();
+    let evaluate = |tests: &&[Test]| {
+        let form = &tests[0].form;
+        let values = table.iter().map(|(forest, _)| forms::value(form, forest)).collect_vec();
+        let holds = |test: &Test| BitSet::of(&values, |&value| test.relation.holds(value));
+        tests.iter().map(|test| (test.clone(), holds(test))).collect_vec()
+    };
+    let evaluated: Vec<_> = by_form.par_iter().map(evaluate).collect();
+    let mut tests = evaluated.into_iter().flatten().collect_vec();
+    tests.sort_unstable_by(|(a, _), (b, _)| (a.complexity(), a).cmp(&(b.complexity(), b)));
+    let fitter =
+        Fitter { table, forms, tests, finite: BitSet::of(table, |(_, cost)| *cost != NEVER) };
 
-    let (mut drafts, mut uncovered) = (Vec::new(), fitter.finite.clone());
-    while uncovered.count() > 0 && drafts.len() < MOST_CASES && !is_over() {
-        let candidates = fitter.candidates(&uncovered).into_par_iter();
-        let sound: Vec<Draft> = candidates
-            .filter_map(|piece| fitter.make_sound(fitter.value(vec![piece]), &uncovered))
+    let mut cases = Vec::new();
+    let mut uncovered = fitter.finite.clone();
+    while uncovered.count() > 0 && cases.len() < MOST_CASES && !should_stop() {
+        let pieces = fitter.tightest_pieces(&uncovered).into_par_iter();
+        let sound: Vec<Option<Candidate>> = pieces
+            .map(|piece| fitter.make_sound(fitter.envelope(vec![piece]), &uncovered))
             .collect();
-        let merit = |draft: &Draft| {
+        let merit = |candidate: &Candidate| {
             (
-                Reverse(draft.covers.count_with(&uncovered)),
-                Reverse(draft.covers.count()),
-                draft.tests.len(),
+                Reverse(candidate.covers.count_common(&uncovered)),
+                Reverse(candidate.covers.count()),
+                candidate.tests.len(),
             )
         };
-        let Some(draft) = sound.into_iter().min_by_key(merit) else { break };
-        uncovered = uncovered.without(&draft.covers);
-        drafts.push(draft);
+        let Some(candidate) = sound.into_iter().flatten().min_by_key(merit) else { break };
+        uncovered = uncovered.without(&candidate.covers);
+        cases.push(candidate);
     }
     if uncovered.count() == 0 {
-        while !is_over() && fitter.simplify(&mut drafts, is_over) {}
+        while !should_stop() && fitter.simplify(&mut cases, should_stop) {}
     }
-    drafts.sort_by_cached_key(|draft| Reverse(draft.covers.count()));
-    let case = |draft: Draft| Case {
-        tests: draft.tests.iter().map(|&at| fitter.tests[at].0.clone()).collect(),
-        pieces: draft.value.pieces,
+    cases.sort_by_cached_key(|candidate| Reverse(candidate.covers.count()));
+    let case = |candidate: Candidate| Case {
+        tests: candidate.tests.iter().map(|&at| fitter.tests[at].0.clone()).collect(),
+        pieces: candidate.envelope.pieces,
     };
-    Fit { cases: drafts.into_iter().map(case).collect(), uncovered: uncovered.count() }
+    Fit { cases: cases.into_iter().map(case).collect(), uncovered: uncovered.count() }
 }
 
 fn tests(forms: &Forms) -> Vec<Test> {
@@ -124,31 +129,32 @@ struct Fitter<'a> {
     table: &'a [(Forest, i64)],
     forms: &'a Forms,
     /// Each test with where it holds, the plainest first.
-    tests: Vec<(Test, Set)>,
-    finite: Set,
+    tests: Vec<(Test, BitSet)>,
+    /// The forests that settle.
+    finite: BitSet,
 }
 
 impl Fitter<'_> {
-    fn value(&self, pieces: Vec<Piece>) -> Value {
+    fn envelope(&self, pieces: Vec<Piece>) -> Envelope {
         let excess = |(forest, cost): &(Forest, i64)| {
             pieces.iter().map(|piece| piece.value(forest)).max().cmp(&Some(*cost))
         };
         let excess = self.table.iter().map(excess).collect_vec();
-        Value {
-            tight: Set::of(&excess, |excess| excess.is_eq()),
-            unsound: Set::of(&excess, |excess| excess.is_lt()),
+        Envelope {
+            tight: BitSet::of(&excess, |excess| excess.is_eq()),
+            unsound: BitSet::of(&excess, |excess| excess.is_lt()),
             pieces,
         }
     }
 
     /// The pieces that are tight on most of `uncovered`, going by a sample of it.
-    fn candidates(&self, uncovered: &Set) -> Vec<Piece> {
+    fn tightest_pieces(&self, uncovered: &BitSet) -> Vec<Piece> {
         const SAMPLE: u64 = 4_000;
         // A prime stride keeps clear of the classes' periods.
         let stride = [1, 7, 17, 37, 101, 401]
             .into_iter()
             .find(|stride| uncovered.count() / stride <= SAMPLE);
-        let sample = uncovered.places().step_by(stride.unwrap_or(1009) as usize).collect_vec();
+        let sample = uncovered.members().step_by(stride.unwrap_or(1009) as usize).collect_vec();
         let pieces = self.forms.costs.iter().flat_map(|&(ref form, divisor)| {
             let reach = LARGEST_CONSTANT * divisor;
             let mut exact = vec![0; 2 * reach as usize + 1];
@@ -169,114 +175,123 @@ impl Fitter<'_> {
         let plainness =
             |piece: &Piece| forms::size(&piece.form) + piece.divisor + piece.constant.abs();
         let ranked = pieces.sorted_by_key(|(tight, piece)| (Reverse(*tight), plainness(piece)));
-        ranked.take(CANDIDATES).map(|(_, piece)| piece).collect()
+        ranked.take(PIECES_PER_ROUND).map(|(_, piece)| piece).collect()
     }
 
-    fn within(&self, set: &Set, tests: impl IntoIterator<Item = usize>) -> Set {
+    /// The members of `set` that pass all of `tests`.
+    fn within(&self, set: &BitSet, tests: impl IntoIterator<Item = usize>) -> BitSet {
         tests.into_iter().fold(set.clone(), |set, test| set.and(&self.tests[test].1))
     }
 
-    fn draft(&self, value: Value, tests: Vec<usize>) -> Draft {
-        Draft { covers: self.within(&value.tight, tests.iter().copied()), value, tests }
+    fn candidate(&self, envelope: Envelope, tests: Vec<usize>) -> Candidate {
+        Candidate { covers: self.within(&envelope.tight, tests.iter().copied()), envelope, tests }
     }
 
-    /// Adds the test that tells most, by Quinlan's gain, until nothing unsound is left.
-    fn make_sound(&self, value: Value, wanted: &Set) -> Option<Draft> {
-        let (mut good, mut bad, mut tests) =
-            (value.tight.and(wanted), value.unsound.clone(), Vec::new());
+    /// Adds the test with the greatest information gain, until nothing unsound is left.
+    fn make_sound(&self, envelope: Envelope, wanted: &BitSet) -> Option<Candidate> {
+        let mut good = envelope.tight.and(wanted);
+        let mut bad = envelope.unsound.clone();
+        let mut tests = Vec::new();
         while bad.count() > 0 {
             let purity = |good: u64, bad: u64| (good as f64 / (good + bad) as f64).ln();
-            let (all_bad, before) = (bad.count(), purity(good.count(), bad.count()));
+            let all_bad = bad.count();
+            let before = purity(good.count(), all_bad);
             let gains = self.tests.iter().enumerate().filter_map(|(at, (_, holds))| {
-                let good = Some(good.count_with(holds)).filter(|&good| good > 0)?;
-                let bad = Some(bad.count_with(holds)).filter(|&bad| bad < all_bad)?;
+                let good = Some(good.count_common(holds)).filter(|&good| good > 0)?;
+                let bad = Some(bad.count_common(holds)).filter(|&bad| bad < all_bad)?;
                 Some((at, good as f64 * (purity(good, bad) - before)))
             });
             let (test, _) = gains.min_by(|a, b| b.1.total_cmp(&a.1))?;
-            (good, bad) = (self.within(&good, [test]), self.within(&bad, [test]));
+            good = self.within(&good, [test]);
+            bad = self.within(&bad, [test]);
             tests.push(test);
         }
-        Some(self.loosen(value, tests, wanted))
+        Some(self.loosen(envelope, tests, wanted))
     }
 
     /// Drops each test that is not needed, and swaps each for one that covers more or is plainer.
-    fn loosen(&self, value: Value, mut tests: Vec<usize>, wanted: &Set) -> Draft {
+    fn loosen(&self, envelope: Envelope, mut tests: Vec<usize>, wanted: &BitSet) -> Candidate {
         let mut unchanged = 0;
         while unchanged < tests.len() {
             let own = tests.remove(0);
-            let [bad, tight] =
-                [&value.unsound, &value.tight].map(|set| self.within(set, tests.iter().copied()));
+            let [bad, tight] = [&envelope.unsound, &envelope.tight]
+                .map(|set| self.within(set, tests.iter().copied()));
             let good = tight.and(wanted);
-            let fitting = (0..self.tests.len()).filter(|&at| !bad.meets(&self.tests[at].1));
-            let merit =
-                |&at: &usize| [&good, &tight].map(|set| Reverse(set.count_with(&self.tests[at].1)));
+            let fitting = (0..self.tests.len()).filter(|&at| !bad.intersects(&self.tests[at].1));
+            let merit = |&at: &usize| {
+                [&good, &tight].map(|set| Reverse(set.count_common(&self.tests[at].1)))
+            };
+            // A test that shuts out no unsound forest gets no replacement.
             let better = (bad.count() > 0).then(|| fitting.min_by_key(merit)).flatten();
             unchanged = if better == Some(own) { unchanged + 1 } else { 0 };
             tests.extend(better);
         }
-        self.draft(value, tests)
+        self.candidate(envelope, tests)
     }
 
-    /// Tests under which `value` is sound and covers all of `needed`, if there are any.
-    fn cover(&self, value: Value, needed: &Set) -> Option<Draft> {
-        if !needed.is_within(&value.tight) {
+    /// Finds tests under which `envelope` is sound and covers all of `needed`, by a greedy set cover.
+    fn cover(&self, envelope: Envelope, needed: &BitSet) -> Option<Candidate> {
+        if !needed.is_subset(&envelope.tight) {
             return None;
         }
-        let usable = (0..self.tests.len()).filter(|&at| needed.is_within(&self.tests[at].1));
-        let (usable, mut bad, mut tests) =
-            (usable.collect_vec(), value.unsound.clone(), Vec::new());
+        let usable = (0..self.tests.len()).filter(|&at| needed.is_subset(&self.tests[at].1));
+        let usable = usable.collect_vec();
+        let mut bad = envelope.unsound.clone();
+        let mut tests = Vec::new();
         while bad.count() > 0 {
             let test =
-                usable.iter().copied().min_by_key(|&at| bad.count_with(&self.tests[at].1))?;
+                usable.iter().copied().min_by_key(|&at| bad.count_common(&self.tests[at].1))?;
             let left = self.within(&bad, [test]);
-            (left != bad).then_some(())?;
+            if left == bad {
+                return None;
+            }
             bad = left;
             tests.push(test);
         }
-        Some(self.loosen(value, tests, needed))
+        Some(self.loosen(envelope, tests, needed))
     }
 
     /// Drops, shortens or merges cases in one pass, and says whether anything changed.
-    fn simplify(&self, drafts: &mut Vec<Draft>, is_over: &impl Fn() -> bool) -> bool {
-        let length = |drafts: &[Draft]| {
-            drafts
+    fn simplify(&self, cases: &mut Vec<Candidate>, should_stop: &dyn Fn() -> bool) -> bool {
+        let length = |cases: &[Candidate]| {
+            cases
                 .iter()
-                .map(|draft| 2 + draft.tests.len() + draft.value.pieces.len())
+                .map(|candidate| 2 + candidate.tests.len() + candidate.envelope.pieces.len())
                 .sum::<usize>()
         };
-        let before = length(drafts);
-        let needed = |drafts: &[Draft], of: &[usize]| {
-            let others = drafts.iter().enumerate().filter(|(at, _)| !of.contains(at));
+        let before = length(cases);
+        let needed = |cases: &[Candidate], of: &[usize]| {
+            let others = cases.iter().enumerate().filter(|(at, _)| !of.contains(at));
             others.fold(self.finite.clone(), |needed, (_, other)| needed.without(&other.covers))
         };
-        for at in (0..drafts.len()).rev() {
-            let own = needed(drafts, &[at]);
+        for at in (0..cases.len()).rev() {
+            let own = needed(cases, &[at]);
             if own.count() == 0 {
-                drafts.remove(at);
+                cases.remove(at);
             } else if let Some(anew) = self
-                .cover(drafts[at].value.clone(), &own)
-                .filter(|anew| anew.tests.len() < drafts[at].tests.len())
+                .cover(cases[at].envelope.clone(), &own)
+                .filter(|anew| anew.tests.len() < cases[at].tests.len())
             {
-                drafts[at] = anew;
+                cases[at] = anew;
             }
         }
-        for (a, b) in (0..drafts.len()).rev().flat_map(|b| (0..b).map(move |a| (a, b))) {
-            if b >= drafts.len() || is_over() {
+        for (a, b) in (0..cases.len()).rev().flat_map(|b| (0..b).map(move |a| (a, b))) {
+            // A merge shortens the list while its pairs are gone through.
+            if b >= cases.len() || should_stop() {
                 continue;
             }
-            let (first, second) = (&drafts[a].value, &drafts[b].value);
-            let own = needed(drafts, &[a, b]);
+            let [first, second] = [a, b].map(|at| &cases[at].envelope);
+            let own = needed(cases, &[a, b]);
             let merged = [first.clone(), second.clone(), first.max(second)]
                 .into_iter()
-                .find_map(|value| self.cover(value, &own));
+                .find_map(|envelope| self.cover(envelope, &own));
             if let Some(merged) = merged.filter(|merged| {
-                length(std::slice::from_ref(merged))
-                    < length(&drafts[a..=a]) + length(&drafts[b..=b])
+                length(std::slice::from_ref(merged)) < length(&cases[a..=a]) + length(&cases[b..=b])
             }) {
-                drafts[a] = merged;
-                drafts.remove(b);
+                cases[a] = merged;
+                cases.remove(b);
             }
         }
-        length(drafts) < before
+        length(cases) < before
     }
 }

@@ -1,28 +1,31 @@
 //! The linear forms that a formula can be made of, read off the state equation.
 //!
 //! A play makes each rule so many times and leaves so many of each species, and the start is
-//! linear in those unknowns. At an optimum all but as many as there are species are small. Solving
-//! for each choice of the others gives forms that must not be negative, forms that must be whole,
-//! and what the play then costs. Which of them matter, and the constants, is left to the data.
+//! linear in those unknowns. The best play is thus an integer program. At an optimum all unknowns
+//! are small but those of a basis, which has one for each species. Solving for each basis gives
+//! forms that must not be negative, forms that must be whole, and what the play then costs. Which
+//! of them matter, and the constants, is left to the data.
 
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use num_bigint::BigInt;
 use num_integer::Integer;
 use num_rational::BigRational;
 use num_traits::{One, ToPrimitive, Zero};
 
-use crate::measures::Measure;
+use super::objective::Objective;
 use crate::puzzle::Puzzle;
 
-/// How many choices of unknowns are solved for.
+/// How many choices of a basis are tried.
 const MOST_CHOICES: usize = 5_000;
-const MOST_RIVALS: usize = 16;
-/// Larger weights and denominators would need larger sweeps than are fitted to.
+/// How many of the costs of `best` are compared in pairs, for `steps`.
+const MOST_COMPARED: usize = 16;
+/// The largest weight or denominator. A larger one would need larger sweeps than are fitted to.
 const LARGEST: i64 = 64;
 
 /// A weight for each species.
-pub type Form = Vec<i64>;
+pub type LinearForm = Vec<i64>;
 
 pub fn value(form: &[i64], counts: &[u64]) -> i64 {
     form.iter().zip(counts).map(|(weight, &count)| weight * count as i64).sum()
@@ -30,55 +33,47 @@ pub fn value(form: &[i64], counts: &[u64]) -> i64 {
 
 #[derive(Default)]
 pub struct Forms {
-    /// To be compared with constants.
-    pub bounds: BTreeSet<Form>,
-    /// To be taken modulo a number.
-    pub residues: BTreeSet<(Form, i64)>,
-    /// To be divided by a number, for the value itself.
-    pub costs: BTreeSet<(Form, i64)>,
+    /// Forms that are compared with constants.
+    pub bounds: BTreeSet<LinearForm>,
+    /// Forms that are taken modulo a number.
+    pub residues: BTreeSet<(LinearForm, i64)>,
+    /// Forms that give the value itself, each with its divisor.
+    pub costs: BTreeSet<(LinearForm, i64)>,
 }
 
 impl Forms {
-    /// The costs are of `N - best`, `worst` or `steps`, each of which a play keeps small.
-    pub fn new(puzzle: &Puzzle, measure: Measure) -> Self {
+    pub fn new(puzzle: &Puzzle, objective: Objective) -> Self {
         let species = puzzle.species().len();
-        // Each unknown, with what it adds to each count of the start, and to the cost.
-        let rules = puzzle.rules().iter().map(|rule| {
-            let cost = match measure {
-                Measure::Best => -rule.growth(),
-                Measure::Worst => 0,
-                _ => 1,
-            };
-            ((0..species).map(|s| -rule.change(s)).collect_vec(), cost)
+        // Each unknown has a column, which is what it adds to each count of the start, and a cost.
+        let survivors = (0..species).map(|own| {
+            let column = (0..species).map(|s| i64::from(s == own)).collect_vec();
+            (column, objective.cost_of_survivor())
         });
-        let left = (0..species).map(|own| {
-            (
-                (0..species).map(|s| i64::from(s == own)).collect_vec(),
-                i64::from(measure == Measure::Worst),
-            )
+        let moves = puzzle.rules().iter().map(|rule| {
+            let column = (0..species).map(|s| -rule.change(s)).collect_vec();
+            (column, objective.cost_of_move(rule))
         });
         let mut forms = Self::default();
-        for chosen in left.chain(rules).unique().combinations(species).take(MOST_CHOICES) {
-            let Some(solutions) = inverse(&chosen.iter().map(|(column, _)| column).collect_vec())
-            else {
-                continue;
+        for basis in survivors.chain(moves).unique().combinations(species).take(MOST_CHOICES) {
+            let columns = basis.iter().map(|(column, _)| column).collect_vec();
+            // Each row of the inverse gives one unknown in terms of the start's counts.
+            let Some(unknowns) = inverse(&columns) else { continue };
+            let cost_per_animal = |s: usize| {
+                unknowns.iter().zip(&basis).map(|(row, (_, cost))| &row[s] * whole(*cost)).sum()
             };
-            let weighted = |s: usize| {
-                solutions.iter().zip(&chosen).map(|(row, (_, cost))| &row[s] * whole(*cost)).sum()
-            };
-            forms.costs.extend(over_one_denominator(&(0..species).map(weighted).collect_vec()));
-            solutions
-                .iter()
-                .filter_map(|row| over_one_denominator(row))
-                .for_each(|(form, below)| forms.add(&form, below));
+            let cost = (0..species).map(cost_per_animal).collect_vec();
+            forms.costs.extend(over_one_denominator(&cost));
+            for (form, denominator) in unknowns.iter().filter_map(|row| over_one_denominator(row)) {
+                forms.add(&form, denominator);
+            }
         }
-        if measure == Measure::Steps {
+        if objective == Objective::Steps {
             // A strategy's length jumps where one way of leaving `best` overtakes another.
-            let losses =
-                Self::new(puzzle, Measure::Best).costs.into_iter().take(MOST_RIVALS).collect_vec();
-            for ((a, below_a), (b, below_b)) in losses.iter().tuple_combinations() {
-                forms
-                    .add(&a.iter().zip(b).map(|(a, b)| a * below_b - b * below_a).collect_vec(), 1);
+            let losses = Self::new(puzzle, Objective::Best).costs;
+            let losses = losses.iter().take(MOST_COMPARED);
+            for ((a, divisor_a), (b, divisor_b)) in losses.tuple_combinations() {
+                let difference = a.iter().zip(b).map(|(a, b)| a * divisor_b - b * divisor_a);
+                forms.add(&difference.collect_vec(), 1);
             }
         }
         for subset in (0..species).powerset().skip(1) {
@@ -87,6 +82,7 @@ impl Forms {
         forms
     }
 
+    /// Adds the tests that `form / denominator` is not negative, and that it is whole.
     fn add(&mut self, form: &[i64], denominator: i64) {
         let sign = form.iter().find(|weight| **weight != 0).map_or(1, |first| first.signum());
         let common = form.iter().fold(0, |common, weight| weight.gcd(&common)).max(1);
@@ -106,6 +102,7 @@ impl Forms {
     }
 }
 
+/// The sum of the weights' magnitudes.
 pub fn size(form: &[i64]) -> i64 {
     form.iter().map(|weight| weight.abs()).sum()
 }
@@ -114,22 +111,16 @@ fn whole(number: i64) -> BigRational {
     BigRational::from_integer(number.into())
 }
 
-fn over_one_denominator(weights: &[BigRational]) -> Option<(Form, i64)> {
-    let below =
-        weights.iter().fold(num_bigint::BigInt::one(), |below, weight| below.lcm(weight.denom()));
-    let small =
-        |number: num_bigint::BigInt| number.to_i64().filter(|number| number.abs() <= LARGEST);
-    Some((
-        weights
-            .iter()
-            .map(|weight| small((weight * &below).to_integer()))
-            .collect::<Option<_>>()?,
-        small(below)?,
-    ))
+/// Writes fractions as whole numbers over their least common denominator, if all are small.
+fn over_one_denominator(weights: &[BigRational]) -> Option<(LinearForm, i64)> {
+    let denominator = weights.iter().fold(BigInt::one(), |lcm, weight| lcm.lcm(weight.denom()));
+    let small = |number: BigInt| number.to_i64().filter(|number| number.abs() <= LARGEST);
+    let numerators = weights.iter().map(|weight| small((weight * &denominator).to_integer()));
+    Some((numerators.collect::<Option<_>>()?, small(denominator)?))
 }
 
-/// The rows of the inverse of the matrix with these columns, by Gauss and Jordan.
-fn inverse(columns: &[&Form]) -> Option<Vec<Vec<BigRational>>> {
+/// The rows of the inverse of the matrix with these columns, by Gauss-Jordan elimination.
+fn inverse(columns: &[&LinearForm]) -> Option<Vec<Vec<BigRational>>> {
     let size = columns.len();
     let row = |at: usize| {
         columns

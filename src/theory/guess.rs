@@ -5,16 +5,21 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::argument::Arguments;
+use super::argument::ArgumentBuilder;
 use super::forms::Forms;
+use super::objective::Objective;
 use super::prover::{Answers, ProofVerdict, Prover};
 use super::{Solver, cases, fit};
 use crate::error::{Error, Result};
 use crate::explore::Sweep;
 use crate::expr::Claim;
+use crate::forest::Forest;
 use crate::measures::{Fate, Measure};
 use crate::settings;
 use crate::space;
+
+/// Gives the time that is left for a guess.
+type TimeLeft<'t> = &'t dyn Fn() -> Duration;
 
 /// How many forests each attempt is fitted to.
 const TABLE_SIZES: [f64; 4] = [6e3, 3e4, 1.5e5, 6e5];
@@ -54,7 +59,7 @@ pub struct Guess {
     pub checked_max: u64,
     /// Why the verdict is no better.
     pub reason: Option<String>,
-    /// With no formula: the last attempt, which is not right everywhere.
+    /// The last attempt, which is not right everywhere, if there is no formula.
     pub partial: Option<String>,
 }
 
@@ -63,47 +68,39 @@ impl Prover<'_> {
     /// It never reads the puzzle's claims. Without a solver, the best verdict is `checked`.
     ///
     /// # Errors
-    /// The measure is no number, the puzzle has more than 8 species, not even a small sweep fits
+    /// The measure is another, the puzzle has more than 8 species, not even a small sweep fits
     /// in memory, or the job was cancelled.
     pub fn guess(&self, measure: Measure, time_limit: Duration) -> Result<Guess> {
-        if !Measure::NUMERIC.contains(&measure) {
-            return Err(Error::Input(format!(
-                "`{}` is no number, and has no formula",
-                measure.name()
-            )));
-        }
         let started = Instant::now();
         self.find(measure, &|| time_limit.saturating_sub(started.elapsed()), true)
     }
 
-    /// A formula that is checked and not yet proved, if one is found in the solver's time limit.
+    /// Seeks a formula that is checked and not yet proved, within the solver's time limit.
     pub(super) fn conjecture(&self, measure: Measure) -> Result<Option<Claim>> {
         let started = Instant::now();
         self.lemma(measure, &|| self.solver.time_limit.saturating_sub(started.elapsed()))
     }
 
-    fn lemma(
-        &self,
-        measure: Measure,
-        time_left: &(dyn Fn() -> Duration + Sync),
-    ) -> Result<Option<Claim>> {
+    fn lemma(&self, measure: Measure, time_left: TimeLeft) -> Result<Option<Claim>> {
         let formula = self.find(measure, time_left, false)?.formula;
         formula.map(|text| self.puzzle.claim(&text)).transpose()
     }
 
-    fn find(
-        &self,
-        measure: Measure,
-        time_left: &(dyn Fn() -> Duration + Sync),
-        prove: bool,
-    ) -> Result<Guess> {
+    /// Fits ever larger tables, until a formula passes its check or the time is up.
+    fn find(&self, measure: Measure, time_left: TimeLeft, prove: bool) -> Result<Guess> {
+        let Some(objective) = Objective::of(measure) else {
+            return Err(Error::Input(format!(
+                "formulas are guessed for `best`, `worst` and `steps`, and not for `{}`",
+                measure.name()
+            )));
+        };
         if self.puzzle.species().len() > MOST_SPECIES {
             return Err(Error::Input(format!(
                 "formulas are guessed for up to {MOST_SPECIES} species"
             )));
         }
-        let forms = Forms::new(self.puzzle, measure);
-        let is_over = || time_left().is_zero() || self.settings.progress.check().is_err();
+        let forms = Forms::new(self.puzzle, objective);
+        let should_stop = || time_left().is_zero() || self.settings.progress.check().is_err();
         let mut guess = Guess {
             formula: None,
             verdict: GuessVerdict::None,
@@ -114,14 +111,15 @@ impl Prover<'_> {
         };
         for size in TABLE_SIZES {
             let max = space::bound_for(self.puzzle.species().len(), size, 2_000);
-            let table = match self.table(measure, max, &forms) {
+            let table = match self.table(objective, max, &forms) {
                 Err(Error::TooLarge { .. }) if guess.partial.is_some() => break,
                 table => table?,
             };
-            let fit = fit::fit(&table, &forms, &is_over);
+            let fit = fit::fit(&table, &forms, &should_stop);
             self.settings.progress.check()?;
-            let text = cases::claim(self.puzzle, measure, &fit.cases);
-            if fit.uncovered > 0 && is_over() && guess.partial.is_some() {
+            let text = cases::claim(self.puzzle, objective, &fit.cases);
+            // An attempt that was cut short says less than the one before it.
+            if fit.uncovered > 0 && should_stop() && guess.partial.is_some() {
                 break;
             }
             guess = Guess { fitted_max: max, checked_max: max, ..guess };
@@ -136,34 +134,25 @@ impl Prover<'_> {
                 return Ok(Guess { formula: Some(text), partial: None, ..guess });
             }
             guess.partial = Some(text);
-            if is_over() {
+            if should_stop() {
                 break;
             }
         }
         Ok(guess)
     }
 
-    /// Each forest of known fate, with what the `min` of the cases is to be there.
-    fn table(
-        &self,
-        measure: Measure,
-        max: u64,
-        forms: &Forms,
-    ) -> Result<Vec<(crate::Forest, i64)>> {
+    /// Lists each forest of known fate with its cost, which the `min` of the cases is to equal.
+    fn table(&self, objective: Objective, max: u64, forms: &Forms) -> Result<Vec<(Forest, i64)>> {
         let sweep = Sweep::new(self.puzzle, max).with(&self.settings);
         sweep.admit_beside(&Measure::ALL.into(), |max| {
             fit::bytes(forms, self.puzzle.species().len(), sweep.up_to(max).forests())
         })?;
         let mut table = Vec::new();
         sweep.for_each(|forest, fate| {
-            let cost = match (fate, measure) {
-                (Fate::Unknown, _) => return,
-                (Fate::Never, _) => fit::NEVER,
-                (Fate::Settles(found), Measure::Best) => {
-                    forest.population() as i64 - found.best as i64
-                }
-                (Fate::Settles(found), Measure::Worst) => found.worst as i64,
-                (Fate::Settles(found), _) => found.steps as i64,
+            let cost = match fate {
+                Fate::Unknown => return,
+                Fate::Never => fit::NEVER,
+                Fate::Settles(found) => objective.cost(forest, found),
             };
             table.push((forest.clone(), cost));
         })?;
@@ -176,7 +165,7 @@ impl Prover<'_> {
         text: &str,
         measure: Measure,
         guess: &mut Guess,
-        time_left: Option<&(dyn Fn() -> Duration + Sync)>,
+        time_left: Option<TimeLeft>,
     ) -> Result<Option<String>> {
         let claim = self.puzzle.claim(text)?;
         let sweep = |max| Sweep::new(self.puzzle, max).with(&self.settings);
@@ -189,9 +178,9 @@ impl Prover<'_> {
         guess.checked_max = settings::largest(most, |max| sweep(max).admit(&wanted).is_ok());
         let check = sweep(guess.checked_max).check_claim(&claim)?;
         if let Some(forest) = check.counterexample {
-            let (failures, checked) = (check.failures, check.checked);
             return Ok(Some(format!(
-                "this is wrong for {failures} of {checked} forests, first at {forest}"
+                "this is wrong for {} of {} forests, first at {forest}",
+                check.failures, check.checked
             )));
         }
         if check.checked <= sweep(guess.fitted_max).forests() as u64 {
@@ -201,12 +190,12 @@ impl Prover<'_> {
         }
         guess.verdict = GuessVerdict::Checked;
         let Some(time_left) = time_left else { return Ok(None) };
-        let arguments = Arguments::new(self.puzzle, &[]);
-        let lemma = match arguments.helper(measure) {
-            Some(helper) => self.lemma(helper, time_left)?,
+        let builder = ArgumentBuilder::new(self.puzzle, &[]);
+        let lemma = match builder.auxiliary(measure) {
+            Some(auxiliary) => self.lemma(auxiliary, time_left)?,
             None => None,
         };
-        let argument = arguments.using(lemma.as_slice()).for_claim(&claim);
+        let argument = builder.using(lemma.as_slice()).for_claim(&claim);
         let solver = Solver {
             time_limit: self.solver.time_limit.min(time_left().mul_f64(0.95)),
             ..self.solver.clone()

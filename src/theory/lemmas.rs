@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::argument::{Argument, Arguments};
+use super::argument::{Argument, ArgumentBuilder};
 use super::confirm::Goal;
 use super::prover::Prover;
 use crate::claims::quick_check;
@@ -15,7 +15,7 @@ use crate::measures::Measure;
 
 pub struct Lemmas<'a> {
     prover: &'a Prover<'a>,
-    arguments: Arguments<'a>,
+    builder: ArgumentBuilder<'a>,
     /// The puzzle's own formulas, once they have been chosen.
     stated: Option<Vec<Claim>>,
     guessed: BTreeMap<Measure, Option<Claim>>,
@@ -23,17 +23,17 @@ pub struct Lemmas<'a> {
 
 impl<'a> Lemmas<'a> {
     pub fn new(prover: &'a Prover<'a>) -> Self {
-        let arguments = Arguments::new(prover.puzzle, &[]);
-        Self { prover, arguments, stated: None, guessed: BTreeMap::new() }
+        let builder = ArgumentBuilder::new(prover.puzzle, &[]);
+        Self { prover, builder, stated: None, guessed: BTreeMap::new() }
     }
 
     pub fn argument(&mut self, goal: Goal) -> Result<Argument> {
-        let Some(claim) = goal else { return Ok(self.arguments.for_classes()) };
+        let Some(claim) = goal else { return Ok(self.builder.for_classes()) };
         let mut lemmas = self.stated()?;
-        for measure in self.arguments.using(&lemmas).missing_helpers(claim) {
+        for measure in self.builder.using(&lemmas).missing_auxiliaries(claim) {
             lemmas.extend(self.guessed(measure)?);
         }
-        Ok(self.arguments.using(&lemmas).for_claim(claim))
+        Ok(self.builder.using(&lemmas).for_claim(claim))
     }
 
     fn stated(&mut self) -> Result<Vec<Claim>> {
@@ -65,7 +65,7 @@ impl<'a> Lemmas<'a> {
     }
 }
 
-/// A proof goes on without a search that is past some limit, and stops only if it is cancelled.
+/// Drops any error but a cancellation, since a proof can go on without a search that is too large.
 pub fn if_possible<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(Error::Interrupted) => Err(Error::Interrupted),

@@ -8,6 +8,7 @@ mod fit;
 mod forms;
 mod guess;
 mod lemmas;
+mod objective;
 mod prove;
 mod prover;
 mod set;

@@ -77,7 +77,7 @@ impl Prover<'_> {
         Ok(proof)
     }
 
-    /// What the smallest forests say. A sweep that cannot be made says nothing.
+    /// Checks a goal on the smallest forests. A sweep that cannot be made says nothing.
     fn sweep(&self, goal: Goal) -> Result<QuickCheck> {
         let check = match goal {
             Some(claim) => quick_check(self.puzzle, claim, &self.settings),

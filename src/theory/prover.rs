@@ -1,4 +1,4 @@
-//! Puts an argument's obligations to the solver, and holds what it says against a search.
+//! Puts an argument's obligations to the solver, and confirms its counterexamples by a search.
 
 use std::fmt;
 
@@ -39,11 +39,11 @@ impl fmt::Display for ProofVerdict {
 pub struct Proof {
     /// The claim's name, or `class_invariance`.
     pub name: String,
-    /// How it came out.
+    /// How the attempt came out.
     pub verdict: ProofVerdict,
-    /// Why, for a person.
+    /// The reason for the verdict, in words.
     pub reason: String,
-    /// A forest at which the claim is false; or, if not `confirmed`, maybe one with a move to such.
+    /// A forest at which the claim is false. Unless `confirmed`, it may be false one move later.
     pub counterexample: Option<Forest>,
     /// Whether the claim was seen to be false at the counterexample without the solver.
     pub confirmed: bool,
@@ -130,6 +130,7 @@ impl<'p> Prover<'p> {
             };
             return Ok(match finding {
                 Finding::Fails(forest, how) => Proof::confirmed(goal, forest, &how),
+                // A lemma that is false does not make the claim false.
                 _ if !is_necessary => {
                     undecided(&format!("a formula that the proof needs is wrong: {breach}"))
                 }

@@ -1,16 +1,24 @@
 //! A set of the forests in a table, as a bit for each.
 
+use std::sync::LazyLock;
+
 use crate::lanes::{Vectors, dispatch};
 
-#[derive(Clone, PartialEq)]
-pub struct Set(Vec<u64>);
+const WORD_BITS: usize = u64::BITS as usize;
 
-impl Set {
+/// Counting is the inner loop of a fit, and the baseline has no instruction that counts bits.
+static VECTORS: LazyLock<Vectors> = LazyLock::new(Vectors::widest);
+
+#[derive(Clone, PartialEq)]
+pub struct BitSet(Vec<u64>);
+
+impl BitSet {
+    /// The set of the indices of the items that pass `is_in`.
     pub fn of<T>(items: &[T], is_in: impl Fn(&T) -> bool) -> Self {
         let word = |chunk: &[T]| {
-            chunk.iter().rev().fold(0, |word, item| word << 1 | u64::from(is_in(item)))
+            chunk.iter().rev().fold(0, |word, item| (word << 1) | u64::from(is_in(item)))
         };
-        Self(items.chunks(64).map(word).collect())
+        Self(items.chunks(WORD_BITS).map(word).collect())
     }
 
     fn combined(&self, other: &Self, word: impl Fn(u64, u64) -> u64) -> Self {
@@ -29,11 +37,12 @@ impl Set {
         self.combined(other, |a, b| a & !b)
     }
 
-    pub fn is_within(&self, other: &Self) -> bool {
+    pub fn is_subset(&self, other: &Self) -> bool {
         self.0.iter().zip(&other.0).all(|(a, b)| a & !b == 0)
     }
 
-    pub fn count_with(&self, other: &Self) -> u64 {
+    /// The size of the intersection.
+    pub fn count_common(&self, other: &Self) -> u64 {
         #[inline(always)]
         fn count(a: &[u64], b: &[u64]) -> u64 {
             let mut count = 0;
@@ -42,21 +51,22 @@ impl Set {
             }
             count
         }
-        dispatch!(Vectors::widest(), _simd => count(&self.0, &other.0))
+        dispatch!(*VECTORS, _simd => count(&self.0, &other.0))
     }
 
     pub fn count(&self) -> u64 {
-        self.count_with(self)
+        self.count_common(self)
     }
 
-    pub fn meets(&self, other: &Self) -> bool {
+    pub fn intersects(&self, other: &Self) -> bool {
         self.0.iter().zip(&other.0).any(|(a, b)| a & b != 0)
     }
 
-    pub fn places(&self) -> impl Iterator<Item = usize> {
+    pub fn members(&self) -> impl Iterator<Item = usize> {
         let words = self.0.iter().enumerate().filter(|(_, word)| **word != 0);
         words.flat_map(|(at, word)| {
-            (0..64).filter(move |bit| word >> bit & 1 == 1).map(move |bit| 64 * at + bit)
+            let bits = (0..WORD_BITS).filter(move |bit| word & (1 << bit) != 0);
+            bits.map(move |bit| WORD_BITS * at + bit)
         })
     }
 }

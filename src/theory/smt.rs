@@ -2,6 +2,8 @@
 //!
 //! The counts are `x0`, `x1`, … and gates are `g1`, `g2`, …, so users' names appear only in comments.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
 use crate::expr::{Arithmetic, Circuit, Gate, Input, Wire};
@@ -11,7 +13,7 @@ pub fn comment(text: &str) -> String {
     format!("; {}\n", text.replace(char::is_control, " "))
 }
 
-/// The question whether some forest makes `broken` true. The circuit's inputs are counts.
+/// Writes the question whether some forest makes `broken` true. The circuit's inputs are counts.
 pub fn problem(puzzle: &Puzzle, circuit: &Circuit, broken: Wire) -> String {
     let gates = circuit.needed_for(&[broken]);
     let is_linear = gates.iter().all(|&gate| match circuit.gates()[gate] {
@@ -30,7 +32,7 @@ pub fn problem(puzzle: &Puzzle, circuit: &Circuit, broken: Wire) -> String {
             &format!("(declare-const x{species} Int) (assert (>= x{species} 0)) {}", comment(name));
     }
     let mut writer =
-        Writer { circuit, text, divisions: Vec::new(), sums: foldhash::HashMap::default() };
+        SmtWriter { circuit, text, divisions: Vec::new(), sums: foldhash::HashMap::default() };
     gates.into_iter().for_each(|gate| writer.define(gate));
     format!("{}(assert {})\n(check-sat)\n", writer.text, writer.name(broken))
 }
@@ -49,36 +51,53 @@ fn number(value: i128) -> String {
 
 /// A weighted sum of gates and counts, each given by its name, and a constant.
 #[derive(Clone, Default)]
-struct Sum(std::collections::BTreeMap<String, i128>, i128);
+struct Sum {
+    weights: BTreeMap<String, i128>,
+    constant: i128,
+}
 
 impl Sum {
+    /// A sum with more terms, or larger numbers, gets a name and is not written out at each use.
+    const MOST_TERMS: usize = 32;
+    const LIMIT: i128 = 1 << 62;
+
+    fn variable(name: String) -> Self {
+        Self { weights: [(name, 1)].into(), constant: 0 }
+    }
+
     /// `self + factor * other`, unless that is large.
     fn plus(mut self, factor: i128, other: &Self) -> Option<Self> {
-        for (name, weight) in &other.0 {
-            *self.0.entry(name.clone()).or_default() += factor * weight;
+        for (name, weight) in &other.weights {
+            *self.weights.entry(name.clone()).or_default() += factor * weight;
         }
-        self.0.retain(|_, weight| *weight != 0);
-        self.1 += factor * other.1;
-        (self.0.len() <= 32 && self.0.values().chain([&self.1]).all(|n| n.abs() < 1 << 62))
-            .then_some(self)
+        self.weights.retain(|_, weight| *weight != 0);
+        self.constant += factor * other.constant;
+        let is_small = self.weights.values().chain([&self.constant]).all(|n| n.abs() < Self::LIMIT);
+        (is_small && self.weights.len() <= Self::MOST_TERMS).then_some(self)
+    }
+
+    fn negated(mut self) -> Self {
+        self.weights.values_mut().for_each(|weight| *weight = -*weight);
+        Self { constant: -self.constant, ..self }
     }
 
     fn text(&self) -> String {
-        let terms = self.0.iter().map(|(name, &weight)| match weight {
+        let term = |(name, &weight): (&String, &i128)| match weight {
             1 => name.clone(),
             _ => format!("(* {} {name})", number(weight)),
-        });
-        let terms =
-            terms.chain((self.1 != 0 || self.0.is_empty()).then(|| number(self.1))).collect_vec();
-        if let [term] = terms.as_slice() {
-            term.clone()
-        } else {
-            format!("(+ {})", terms.join(" "))
+        };
+        let mut terms = self.weights.iter().map(term).collect_vec();
+        if self.constant != 0 || terms.is_empty() {
+            terms.push(number(self.constant));
+        }
+        match terms.as_slice() {
+            [term] => term.clone(),
+            _ => format!("(+ {})", terms.join(" ")),
         }
     }
 }
 
-struct Writer<'c> {
+struct SmtWriter<'c> {
     circuit: &'c Circuit,
     text: String,
     /// The dividend and divisor of the quotient `q0` and remainder `r0`, of `q1` and `r1`, and so on.
@@ -87,9 +106,9 @@ struct Writer<'c> {
     sums: foldhash::HashMap<usize, Sum>,
 }
 
-impl Writer<'_> {
+impl SmtWriter<'_> {
     fn sum(&self, wire: Wire) -> Sum {
-        let own = || Sum([(format!("g{}", wire.gate()), 1)].into(), 0);
+        let own = || Sum::variable(format!("g{}", wire.gate()));
         self.sums.get(&wire.gate()).cloned().unwrap_or_else(own)
     }
 
@@ -104,8 +123,8 @@ impl Writer<'_> {
             Sum::default().plus(self.circuit.value_of(factor)?.into(), &self.sum(other))
         };
         match gate {
-            Gate::Constant(value) => Some(Sum([].into(), value.into())),
-            Gate::Input(Input::Count(species)) => Some(Sum([(format!("x{species}"), 1)].into(), 0)),
+            Gate::Constant(value) => Some(Sum { constant: value.into(), ..Sum::default() }),
+            Gate::Input(Input::Count(species)) => Some(Sum::variable(format!("x{species}"))),
             Gate::Arithmetic(Arithmetic::Add, a, b) => self.sum(a).plus(1, &self.sum(b)),
             Gate::Arithmetic(Arithmetic::Sub, a, b) => self.sum(a).plus(-1, &self.sum(b)),
             Gate::Arithmetic(Arithmetic::Mul, a, b) => times(a, b).or_else(|| times(b, a)),
@@ -151,30 +170,28 @@ impl Writer<'_> {
     fn divide(&mut self, a: Wire, b: Wire) -> (String, String) {
         let Some(divisor) = self.circuit.value_of(b).map(i128::from) else {
             let (a, b) = (self.name(a), self.name(b));
+            // SMT-LIB's `div` is the floor only for a positive divisor.
             let quotient =
                 format!("(ite (= {b} 0) 0 (ite (> {b} 0) (div {a} {b}) (div (- {a}) (- {b}))))");
             return (quotient.clone(), format!("(ite (= {b} 0) 0 (- {a} (* {b} {quotient})))"));
         };
-        let Sum(weights, constant) = self.sum(a);
         match divisor.signum() {
             0 => ("0".into(), "0".into()),
-            1 => self.divide_sum(Sum(weights, constant), divisor),
+            1 => self.divide_sum(self.sum(a), divisor),
             _ => {
-                let opposite = Sum(
-                    weights.into_iter().map(|(name, weight)| (name, -weight)).collect(),
-                    -constant,
-                );
-                let (quotient, remainder) = self.divide_sum(opposite, -divisor);
+                let (quotient, remainder) = self.divide_sum(self.sum(a).negated(), -divisor);
                 (quotient, format!("(- {remainder})"))
             }
         }
     }
 
-    /// Sums that differ by a constant, as they do across a move, share one unknown quotient.
-    fn divide_sum(&mut self, Sum(weights, constant): Sum, divisor: i128) -> (String, String) {
-        let division = (Sum(weights, 0).text(), divisor);
+    /// Divides by a positive constant. Sums that differ by a constant, as they do across a move,
+    /// share one unknown quotient.
+    fn divide_sum(&mut self, Sum { weights, constant }: Sum, divisor: i128) -> (String, String) {
+        let division = (Sum { weights, constant: 0 }.text(), divisor);
         let at = self.divisions.iter().position(|known| *known == division).unwrap_or_else(|| {
-            let (at, dividend) = (self.divisions.len(), &division.0);
+            let at = self.divisions.len();
+let dividend = &division.0;
             self.text += &format!(
                 "(declare-const q{at} Int) (declare-const r{at} Int)\n\
                  (assert (and (= {dividend} (+ (* {divisor} q{at}) r{at})) (<= 0 r{at}) (< r{at} {divisor})))\n"
@@ -183,9 +200,10 @@ impl Writer<'_> {
             at
         });
         let (whole, part) = (constant.div_euclid(divisor), constant.rem_euclid(divisor));
+        // Adding `part` to the remainder may carry one into the quotient.
         let shifted = |name: char, plain: i128, carried: i128| {
-            let [plain, carried] =
-                [plain, carried].map(|by| Sum([(format!("{name}{at}"), 1)].into(), by).text());
+            let [plain, carried] = [plain, carried]
+                .map(|by| Sum { constant: by, ..Sum::variable(format!("{name}{at}")) }.text());
             if part == 0 {
                 plain
             } else {

@@ -26,14 +26,14 @@ impl Default for Solver {
 #[derive(Clone, Debug)]
 pub enum Answer {
     Unsatisfiable,
-    /// With the values that were asked for, as they were printed.
+    /// Some forest fits. These are the values that were asked for, as they were printed.
     Satisfiable(Vec<String>),
-    /// With the reason.
+    /// The solver did not decide, for this reason.
     Unknown(&'static str),
 }
 
 impl Solver {
-    /// `script` has one `check-sat`, and then a `get-value` of numbers that are not negative.
+    /// Runs a script that has one `check-sat`, and then a `get-value` of numbers that are not negative.
     pub(super) fn ask(&self, script: &str, settings: &Settings) -> Result<Answer> {
         let Some(reply) = self.run(script, settings)? else {
             return Ok(Answer::Unknown("the solver reached its time limit"));
@@ -56,7 +56,7 @@ impl Solver {
         }
     }
 
-    /// What the program printed, or nothing at the time limit.
+    /// Gives what the program printed, or nothing at the time limit.
     fn run(&self, script: &str, settings: &Settings) -> Result<Option<String>> {
         settings.progress.check()?;
         // Files, unlike pipes, never make either side wait.
@@ -68,7 +68,7 @@ impl Solver {
         };
         let [input, out, err, mut output] =
             files().map_err(Error::at::<std::io::Error>(std::env::temp_dir()))?;
-        // Its own limit ends it even if this process is killed.
+        // Z3's own limit ends it even if this process is killed.
         let seconds = self.time_limit.as_secs().saturating_add(1).min(1_000_000);
         let limits = [
             format!("-T:{seconds}"),

@@ -2,7 +2,7 @@
 //! `FUZZ_ROUNDS` asks for a longer run.
 
 use fastrand::Rng;
-use magic_forest::{BUILTINS, Puzzle, Settings, Sweep, read_forests};
+use magic_forest::{BUILTINS, ForestReader, Puzzle, Settings, Sweep};
 
 use crate::support::*;
 
@@ -49,13 +49,15 @@ fn puzzle_files_and_nets() {
 
 #[test]
 fn lists_of_forests() {
-    let (desk, classic) = (Desk::new(), builtin("classic"));
+    let classic = builtin("classic");
     let originals = vec![
         "title\n\ngoats,wolves,lions,note\n17,55.0,6,\"a,b\"\n1,2,3,\n",
         "Lions;goats;wolves\r\n1 000;2,0;3\r\n",
     ];
-    let read = mutants(32, originals)
-        .filter(|text| read_forests(&classic, desk.write("l", text).path().join("l")).is_ok());
+    let read = mutants(32, originals).filter(|text| {
+        let reader = ForestReader::new(&classic, "list", text.as_bytes());
+        reader.is_ok_and(|mut forests| forests.all(|forest| forest.is_ok()))
+    });
     assert!(read.count() > 100);
 }
 

@@ -1,4 +1,5 @@
-//! Reads a PNML place/transition net: places become species, and transitions become rules.
+//! Reads a place/transition net in PNML (ISO/IEC 15909-2): places become species, and transitions
+//! become rules.
 //!
 //! Nothing is passed over unless [`labels`] knows it to be harmless.
 
@@ -183,7 +184,7 @@ fn rate(transition: &Element) -> Parsed<Ratio<u64>> {
     rate.ok_or_else(|| transition.mistake(message()))
 }
 
-/// Priorities change nothing if all are equal. Immediate transitions go before timed ones.
+/// Refuses priorities, unless all are equal. An immediate transition has priority over a timed one.
 fn check_priorities(transitions: &[&Element]) -> Parsed<()> {
     let rank = |node: &Element| -> Parsed<_> {
         // TAPAAL's attribute counts from 0, and PIPE's element from 1.
@@ -227,7 +228,7 @@ fn names(nodes: &[&Element]) -> Vec<String> {
     names
 }
 
-/// A name is harmless whatever else it holds, so this refuses nothing, unlike [`value`].
+/// Reads a node's name. It is harmless whatever else it holds, so unlike [`value`] this cannot fail.
 fn name(node: &Element) -> Option<&str> {
     let Some(label) = node.children_named("name").next() else {
         return node.attribute("name").map(str::trim).filter(|text| !text.is_empty());
@@ -250,7 +251,7 @@ fn number(node: &Element, label: &str, limit: u64) -> Parsed<Option<u64>> {
     }
 }
 
-/// PIPE lists a count for each colour, as in `Default,2,Red,0`. Only the default may be in use.
+/// Takes the count from PIPE's list of colours, as in `Default,2,Red,0`, if only the default is used.
 fn without_colours(text: &str) -> Option<&str> {
     let parts = text.split_terminator(',').map(str::trim).collect_vec();
     if !text.starts_with(char::is_alphabetic) || !parts.len().is_multiple_of(2) {

@@ -50,14 +50,16 @@ impl Chart {
             assert!(registered.is_ok(), "the font that is built in is a valid one");
         });
         area.fill(&WHITE)?;
-        area.draw_text(&short(&self.title, 70), &style(44), (MARGIN, 22))?;
-        area.draw_text(&short(&self.subtitle, 125), &style(27), (MARGIN, 76))?;
-        let (mut left, mut top) = (MARGIN, 122);
+        area.draw_text(&shortened(&self.title, 70), &style(44), (MARGIN, 22))?;
+        area.draw_text(&shortened(&self.subtitle, 125), &style(27), (MARGIN, 76))?;
+        let mut left = MARGIN;
+        let mut top = 122;
         for (name, colour) in &self.legend {
-            let name = short(name, 30);
+            let name = shortened(name, 30);
             let width = area.estimate_text_size(&name, &style(27))?.0 as i32 + 70;
             if left + width > SIZE.0 as i32 {
-                (left, top) = (MARGIN, top + 36);
+                left = MARGIN;
+                top += 36;
             }
             area.draw(&Rectangle::new([(left, top - 3), (left + 24, top + 21)], colour.filled()))?;
             area.draw_text(&name, &style(27), (left + 34, top))?;
@@ -88,7 +90,7 @@ impl Panel {
             ),
             Frame::Names { names, amount, top } => {
                 let longest =
-                    names.iter().map(|name| short(name, 22).chars().count()).max().unwrap_or(0);
+                    names.iter().map(|name| shortened(name, 22).chars().count()).max().unwrap_or(0);
                 let room = size + longest as u32 * size * 11 / 20;
                 (
                     (amount.as_str(), Axis::amount(top * 1.04)),
@@ -98,7 +100,7 @@ impl Panel {
             }
         };
         let mut chart = ChartBuilder::on(area)
-            .caption(short(&self.title, 30), style(size + 4))
+            .caption(shortened(&self.title, 30), style(size + 4))
             .margin(12)
             .margin_right(24)
             .x_label_area_size(size * 5 / 2)
@@ -106,9 +108,9 @@ impl Panel {
             .build_cartesian_2d(across.1, up.1)?;
         let up_label = |value: &f64| match &self.frame {
             Frame::Names { names, .. } => {
-                names.get(*value as usize).map_or(String::new(), |name| short(name, 22))
+                names.get(*value as usize).map_or(String::new(), |name| shortened(name, 22))
             }
-            _ => brief(*value),
+            _ => tick_label(*value),
         };
         chart
             .configure_mesh()
@@ -116,7 +118,7 @@ impl Panel {
             .y_desc(up.0)
             .x_labels(if size < 26 { 4 } else { 6 })
             .y_labels(6)
-            .x_label_formatter(&|value| brief(*value))
+            .x_label_formatter(&|value| tick_label(*value))
             .y_label_formatter(&up_label)
             .label_style(style(size - 2))
             .axis_desc_style(style(size))
@@ -137,9 +139,11 @@ impl Panel {
         corners: &[String; 3],
         size: u32,
     ) -> Drawn<B> {
+        /// The height of an equilateral triangle whose sides are 1.
         const HEIGHT: f64 = 0.866;
         let (width, height) = area.dim_in_pixel();
-        let (width, height, line) = (f64::from(width), f64::from(height), f64::from(size) * 1.4);
+        let [width, height] = [width, height].map(f64::from);
+        let line = f64::from(size) * 1.4;
         let side = (width - 40.0).min((height - 3.8 * line) / HEIGHT);
         let base = (height + side * HEIGHT) / 2.0 + 0.6 * line;
         let pixel = |(x, y): (f64, f64)| {
@@ -147,7 +151,7 @@ impl Panel {
         };
         let above = (pixel((0.5, 1.0)).0, pixel((0.5, 1.0)).1 - (1.4 * line) as i32);
         area.draw_text(
-            &short(&self.title, 30),
+            &shortened(&self.title, 30),
             &style(size + 4).pos(Pos::new(HPos::Center, VPos::Bottom)),
             above,
         )?;
@@ -169,7 +173,11 @@ impl Panel {
             ((0.5, 1.0 + 0.7 * gap), HPos::Center, VPos::Bottom),
         ];
         corners.iter().zip(places).try_for_each(|(text, (at, across, up))| {
-            area.draw_text(&short(text, 16), &style(size - 2).pos(Pos::new(across, up)), pixel(at))
+            area.draw_text(
+                &shortened(text, 16),
+                &style(size - 2).pos(Pos::new(across, up)),
+                pixel(at),
+            )
         })
     }
 }
@@ -220,15 +228,15 @@ fn style(size: u32) -> TextStyle<'static> {
     (FONT, size).into_font().color(&INK)
 }
 
-/// 2500, 25k, 2.5M
-fn brief(value: f64) -> String {
+/// Writes the label of a tick, such as 2500, 25k or 2.5M.
+fn tick_label(value: f64) -> String {
     let units = [(1e12, 1e12, "T"), (1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k")];
     let (_, unit, suffix) =
         units.into_iter().find(|&(from, ..)| value >= from).unwrap_or((0.0, 1.0, ""));
     format!("{}{suffix}", value / unit)
 }
 
-fn short(text: &str, most: usize) -> String {
+fn shortened(text: &str, most: usize) -> String {
     let text = text.replace(char::is_control, " ");
     if text.chars().count() <= most {
         text

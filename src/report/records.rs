@@ -1,23 +1,25 @@
-//! The rows of a CSV stream, one at a time and in bounded memory, each with its line number.
+//! The records of a CSV stream, one at a time and in bounded memory, each with its line number.
+//!
+//! The bytes are decoded ahead of the CSV parser, and the decoder hands on only so many for one record.
 
 use std::io::{self, BufRead, BufReader, Read};
 
 use csv::{ReaderBuilder, StringRecord, Terminator};
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
 
-/// The most bytes in a row. A quote that is never closed would else take in the whole stream.
-const MAX_ROW: usize = 1 << 20;
+/// The most bytes in a record. A quote that is never closed would else take in the whole stream.
+const MAX_RECORD: usize = 1 << 20;
 
 /// A stream of UTF-8, or of UTF-16 with a byte-order mark, as UTF-8 in which `\n` ends every line.
-pub struct Text<R> {
+pub struct Utf8Stream<R> {
     source: BufReader<R>,
     decoder: Decoder,
-    /// Decoded, and handed on as far as `taken`.
+    /// The decoded bytes, which have been handed on as far as `taken`.
     decoded: Vec<u8>,
     taken: usize,
     follows_return: bool,
     state: State,
-    /// How many more bytes may be read before the row must end.
+    /// How many more bytes may be read before the record must end.
     allowance: usize,
 }
 
@@ -32,7 +34,7 @@ enum State {
     Exhausted,
 }
 
-impl<R: Read> Text<R> {
+impl<R: Read> Utf8Stream<R> {
     pub fn new(source: R) -> Self {
         Self {
             source: BufReader::with_capacity(1 << 15, source),
@@ -45,7 +47,7 @@ impl<R: Read> Text<R> {
         }
     }
 
-    /// At least the first `length` bytes, if there are so many. They are still to be read.
+    /// Looks at the first `length` bytes or more, if there are so many, without taking them.
     pub fn head(&mut self, length: usize) -> io::Result<&[u8]> {
         while self.state == State::Open && self.decoded.len() < length {
             self.decode_more()?;
@@ -82,7 +84,7 @@ impl<R: Read> Text<R> {
     }
 }
 
-impl<R: Read> Read for Text<R> {
+impl<R: Read> Read for Utf8Stream<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.taken == self.decoded.len() {
             self.decoded.clear();
@@ -106,7 +108,7 @@ impl<R: Read> Read for Text<R> {
     }
 }
 
-/// Why there is no next row.
+/// Why there is no next record.
 pub enum Failure {
     Io(io::Error),
     Malformed(&'static str),
@@ -121,26 +123,26 @@ pub fn reader<R: Read>(source: R, separator: u8) -> csv::Reader<R> {
     builder.has_headers(false).flexible(true).from_reader(source)
 }
 
-pub struct Rows<R> {
-    reader: csv::Reader<Text<R>>,
-    /// The row that was read last.
-    pub row: StringRecord,
+pub struct Records<R> {
+    reader: csv::Reader<Utf8Stream<R>>,
+    /// The record that was read last.
+    pub record: StringRecord,
     /// The line on which it starts.
     pub line: usize,
 }
 
-impl<R: Read> Rows<R> {
-    pub fn new(text: Text<R>, separator: u8) -> Self {
-        Self { reader: reader(text, separator), row: StringRecord::new(), line: 1 }
+impl<R: Read> Records<R> {
+    pub fn new(text: Utf8Stream<R>, separator: u8) -> Self {
+        Self { reader: reader(text, separator), record: StringRecord::new(), line: 1 }
     }
 
-    /// Reads a row, and says whether there was one.
+    /// Reads a record, and says whether there was one.
     pub fn advance(&mut self) -> Result<bool, Failure> {
-        self.reader.get_mut().allowance = MAX_ROW;
+        self.reader.get_mut().allowance = MAX_RECORD;
         let first_line = self.reader.position().line() as usize;
-        let read = self.reader.read_record(&mut self.row);
+        let read = self.reader.read_record(&mut self.record);
         let next_line = self.reader.position().line() as usize;
-        let breaks = self.row.as_slice().bytes().filter(|&byte| byte == b'\n').count();
+        let breaks = self.record.as_slice().bytes().filter(|&byte| byte == b'\n').count();
         let text = self.reader.get_ref();
         let (line, result) = match read {
             // Every line has an end, so only an open quote makes a row reach past the last.

@@ -1,0 +1,236 @@
+//! The [`Puzzle`] itself: what it holds, and the forests and expressions that are made for it.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use itertools::Itertools;
+
+use super::lattice::{self, Lattice};
+use super::{Declared, Invariant, Rule, invariants, typed_forest};
+use crate::error::{Error, Result};
+use crate::expr::syntax::{self, Form, Syntax};
+use crate::expr::tokens::{Parsed, Tokens};
+use crate::expr::{self, Claim, Expression, Scope, scan};
+use crate::forest::Forest;
+
+/// Table columns that a species cannot be named after.
+pub(crate) const COLUMNS: [&str; 5] = ["population", "class", "fate", "winners", "can_survive"];
+
+/// Species and rules, and optionally class labels, definitions and claims.
+///
+/// ```
+/// use magic_forest::Puzzle;
+///
+/// let puzzle = Puzzle::parse("duel", "species a b \n a + b -> a \n claim rests: best <= N")?;
+/// assert_eq!(puzzle.species(), ["a", "b"]);
+/// assert_eq!(puzzle.rules()[0].name(), "r1");
+/// # Ok::<(), magic_forest::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Puzzle {
+    name: String,
+    source: String,
+    /// The options that pick this puzzle on a command line.
+    pub(super) options: Vec<String>,
+    pub(super) species: Vec<String>,
+    pub(super) rules: Vec<Rule>,
+    pub(super) scope: Scope,
+    pub(super) declared: Option<Declared>,
+    pub(super) claims: Vec<Claim>,
+    pub(super) start: Option<Forest>,
+    lattice: OnceLock<Lattice>,
+    invariants: OnceLock<Vec<Invariant>>,
+}
+
+impl Puzzle {
+    /// The most species in a puzzle.
+    pub const MAX_SPECIES: usize = 5_000;
+    /// The most rules in a puzzle, with its families written out.
+    pub const MAX_RULES: usize = 50_000;
+    /// The largest puzzle file, in bytes.
+    pub const MAX_FILE_SIZE: u64 = 32 << 20;
+
+    pub(super) fn new(name: &str, source: &str, species: Vec<String>, rules: Vec<Rule>) -> Self {
+        let scope = Scope::new(&species, |circuit| {
+            let guards =
+                rules.iter().map(|rule| rule.guard(circuit, |c, count| c.input(count, None)));
+            let guards = guards.collect_vec();
+            !circuit.any(guards)
+        });
+        Self {
+            name: name.to_owned(),
+            source: source.to_owned(),
+            options: Vec::new(),
+            species,
+            rules,
+            scope,
+            declared: None,
+            claims: Vec::new(),
+            start: None,
+            lattice: OnceLock::new(),
+            invariants: OnceLock::new(),
+        }
+    }
+
+    pub(crate) fn options(&self) -> &[String] {
+        &self.options
+    }
+
+    /// The built-in's name, or the file's name without its ending.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The text that the puzzle was read from.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// The names of the species, in declared order.
+    pub fn species(&self) -> &[String] {
+        &self.species
+    }
+
+    /// The rules, with families written out.
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    /// The claims that the file makes.
+    pub fn claims(&self) -> &[Claim] {
+        &self.claims
+    }
+
+    /// A net's initial marking.
+    pub fn start(&self) -> Option<&Forest> {
+        self.start.as_ref()
+    }
+
+    /// A rule as it would be written in a file, without its name.
+    pub fn equation(&self, rule: &Rule) -> String {
+        rule.equation(&self.species)
+    }
+
+    /// The name of a species as an expression must write it.
+    pub(crate) fn spelling(&self, species: usize) -> String {
+        let name = &self.species[species];
+        if scan::is_word(name) && !expr::is_reserved(name) {
+            name.clone()
+        } else {
+            scan::in_quotes(name)
+        }
+    }
+
+    /// A set of species, joined by `+`. A name is quoted as in CSV where it would blur the joints.
+    pub(crate) fn joined(&self, species: impl IntoIterator<Item = usize>) -> String {
+        let names = species.into_iter().map(|species| &self.species[species]);
+        let mut members = names.map(|name| {
+            if name.is_empty() || name.contains('+') || name.starts_with('"') {
+                Cow::from(format!("\"{}\"", name.replace('"', "\"\"")))
+            } else {
+                Cow::from(name)
+            }
+        });
+        members.join("+")
+    }
+
+    /// Reads `17 55 6`, `17,55,6`, `(17,55,6)`, or `goats=17 lions=6` with the rest zero.
+    ///
+    /// ```
+    /// let classic = magic_forest::Puzzle::load("classic")?;
+    /// assert_eq!(classic.parse_forest("lions=1e3")?, classic.forest([0, 0, 1000])?);
+    /// # Ok::<(), magic_forest::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The text is malformed or ambiguous, or as [`Self::forest`].
+    pub fn parse_forest(&self, text: &str) -> Result<Forest> {
+        self.forest(typed_forest::counts(&self.species, text)?)
+    }
+
+    /// A forest of this puzzle.
+    ///
+    /// # Errors
+    /// The number of counts is wrong, or they are too large.
+    pub fn forest(&self, counts: impl Into<Vec<u64>>) -> Result<Forest> {
+        let counts = counts.into();
+        let given = counts.len();
+        let wanted = self.species.len();
+        if given != wanted {
+            let names = self.species.iter().take(8).join(", ");
+            let more = if wanted > 8 { ", …" } else { "" };
+            return Err(Error::Input(format!(
+                "expected {wanted} counts, one for each species ({names}{more}), but got {given}"
+            )));
+        }
+        if let Some(species) = counts.iter().position(|&count| count > Forest::MAX_COUNT) {
+            let name = &self.species[species];
+            return Err(Error::Input(format!("the count of {name} is past the limit of 10^18")));
+        }
+        if counts.iter().map(|&count| u128::from(count)).sum::<u128>() > i64::MAX as u128 {
+            return Err(Error::Input("the population is past the limit of 2^63 - 1".into()));
+        }
+        Ok(Forest(counts))
+    }
+
+    /// Whether no rule applies.
+    pub fn is_stable(&self, forest: &Forest) -> bool {
+        !self.rules.iter().any(|rule| rule.applies(forest))
+    }
+
+    /// Reads an expression, which may use the puzzle's definitions and class labels.
+    ///
+    /// # Errors
+    /// The text is malformed.
+    pub fn expression(&self, text: &str) -> Result<Expression> {
+        self.lower(text, |syntax, scope| {
+            let term = scope.lower(syntax)?;
+            Ok(Expression::new(text, &scope.circuit, term))
+        })
+    }
+
+    /// Reads a condition as a claim, named `claim`.
+    ///
+    /// # Errors
+    /// The text is malformed, or is a number and no condition.
+    pub fn claim(&self, text: &str) -> Result<Claim> {
+        self.lower(text, |syntax, scope| match syntax.form {
+            // This is how a forest of one species is printed.
+            Form::Number(_) if self.species.len() == 1 && text.trim_start().starts_with('(') => {
+                let forest =
+                    Syntax { span: 0..text.len(), form: Form::Forest(vec![syntax.clone()]) };
+                Claim::new("claim", text, &forest, scope)
+            }
+            _ => Claim::new("claim", text, syntax, scope),
+        })
+    }
+
+    fn lower<T>(
+        &self,
+        text: &str,
+        lower: impl FnOnce(&Syntax, &mut Scope) -> Parsed<T>,
+    ) -> Result<T> {
+        let parsed = Tokens::of_expression(text).and_then(|mut tokens| {
+            let syntax = syntax::parse(&mut tokens)?;
+            tokens.end()?;
+            if !tokens.is_finished() {
+                return Err(tokens.expected("one expression"));
+            }
+            lower(&syntax, &mut self.scope.clone())
+        });
+        parsed.map_err(|mistake| mistake.locate("expression", text))
+    }
+
+    /// All whole combinations of the rules' changes.
+    pub(crate) fn lattice(&self) -> &Lattice {
+        self.lattice.get_or_init(|| Lattice::spanned_by(self.rules.iter().map(lattice::change_of)))
+    }
+
+    /// A basis of the linear invariants: the exact ones, then the modular ones.
+    ///
+    /// It depends on the rules' changes alone, and not on their order. If the population is
+    /// conserved, it comes first.
+    pub fn invariants(&self) -> &[Invariant] {
+        self.invariants.get_or_init(|| invariants::derive(self))
+    }
+}

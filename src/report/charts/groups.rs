@@ -1,0 +1,48 @@
+//! Gives the classes their colours. Consecutive classes form a group where colours run short.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use plotters::style::RGBColor;
+
+use super::PALETTE;
+use crate::puzzle::ClassNumbers;
+use crate::report::tally::Tally;
+
+/// The classes that have forests, each with a colour; neighbours share one if there are too many.
+pub struct Groups {
+    pub(super) names: Vec<String>,
+    /// The group of each class, by the class's number.
+    pub(super) of_class: Vec<usize>,
+}
+
+impl Groups {
+    pub fn new(classes: &ClassNumbers, tally: &Tally) -> Self {
+        let present = tally.classes.keys().copied().collect_vec();
+        let size = if present.len() <= PALETTE.len() { 1 } else { present.len().div_ceil(8) };
+        let mut groups = Self { names: Vec::new(), of_class: vec![0; classes.count() as usize] };
+        for (group, members) in present.chunks(size).enumerate() {
+            members.iter().for_each(|&class| groups.of_class[class] = group);
+            let ends = [members[0], members[members.len() - 1]].into_iter().dedup();
+            groups.names.push(ends.map(|class| classes.label(class as u64)).join(" to "));
+        }
+        groups
+    }
+
+    pub(super) fn legend(&self) -> Vec<(String, RGBColor)> {
+        self.names.iter().cloned().zip(PALETTE).collect()
+    }
+
+    /// Counts the forests in each bin of values and group. An entry is a value, a class and a count.
+    pub(super) fn binned(
+        &self,
+        width: u64,
+        entries: impl Iterator<Item = (u64, usize, u64)>,
+    ) -> BTreeMap<(u64, usize), u64> {
+        let mut bins = BTreeMap::new();
+        for (value, class, forests) in entries {
+            *bins.entry((value / width, self.of_class[class])).or_default() += forests;
+        }
+        bins
+    }
+}
