@@ -40,7 +40,7 @@ mod survey;
 mod text;
 mod theory;
 
-pub use claims::{Check, Evidence, Family, FormulaValue, Formulas, Side, Verdict, by_formula};
+pub use claims::{Check, Evidence, Family, FormulaValue, Formulas, Side, Verdict};
 pub use error::{Error, Fault, Malformed, Result};
 pub use explore::{
     Approach, Component, Count, Counts, Graph, Incomplete, Odds, Part, Probability, Search,

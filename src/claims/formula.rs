@@ -43,14 +43,6 @@ pub struct Formulas<'p> {
     checked: u64,
 }
 
-/// [`Formulas::at`] for one forest, with the default settings.
-///
-/// # Errors
-/// As [`Formulas::new`] and [`Formulas::at`].
-pub fn by_formula<'p>(puzzle: &'p Puzzle, forest: &Forest) -> Result<Vec<FormulaValue<'p>>> {
-    Formulas::new(puzzle, &Settings::default())?.at(forest)
-}
-
 impl<'p> Formulas<'p> {
     /// Tries each formula of the puzzle on up to 200,000 of the smallest forests.
     ///

@@ -13,7 +13,7 @@ pub use check::{Check, Verdict};
 pub(crate) use evidence::against_class;
 pub use evidence::{Evidence, Side};
 pub use families::Family;
-pub use formula::{FormulaValue, Formulas, by_formula};
+pub use formula::{FormulaValue, Formulas};
 pub(crate) use inspector::Inspector;
 pub(crate) use mirror::Halt;
 pub(crate) use quick::{QuickCheck, SMALL_POPULATION, how_it_fails, on_small_forests, quick_check};

@@ -9,6 +9,7 @@ mod expressions;
 mod files;
 mod fuzz;
 mod kills;
+mod layout;
 mod limits;
 mod memory;
 mod nets;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use magic_forest::ProofVerdict::{Proved, Refuted, Undecided};
 use magic_forest::{
     BUILTINS, Fate, Formulas, GuessVerdict, Measure, Proof, ProofVerdict, Prover, Puzzle, Settings,
-    Solver, Sweep, Verdict, by_formula,
+    Solver, Sweep, Verdict,
 };
 use serde_json::json;
 
@@ -347,7 +347,9 @@ fn impossible_values_of_formulas_are_refused() {
         (vec![steps("8999"), best("0")], [9000, 9000], "disagree"),
     ] {
         let puzzle = puzzle(&format!("species a b | a + b -> 0 | {}", claims.join(" | ")));
-        let error = by_formula(&puzzle, &puzzle.forest(counts).unwrap()).unwrap_err().to_string();
+        let forest = puzzle.forest(counts).unwrap();
+        let formulas = Formulas::new(&puzzle, &Settings::default());
+        let error = formulas.and_then(|formulas| formulas.at(&forest)).unwrap_err().to_string();
         assert!(error.contains(cause), "{claims:?}: {error}");
     }
 }
