@@ -20,6 +20,7 @@
 //! | prove or guess a formula | [`Prover`] |
 //! | limit memory, watch or cancel a job | [`Settings`] |
 
+mod census;
 mod claims;
 mod disk;
 mod error;
@@ -40,11 +41,12 @@ mod survey;
 mod text;
 mod theory;
 
-pub use claims::{Check, Evidence, Family, FormulaValue, Formulas, Side, Verdict};
+pub use census::{Census, Spread, Statistics};
+pub use claims::{Check, Evidence, Family, FormulaValue, Formulas, Method, Side, Verdict};
 pub use error::{Error, Fault, Malformed, Result};
 pub use explore::{
-    Approach, Component, Count, Counts, Graph, Incomplete, Odds, Part, Probability, Search,
-    Solution, Strategy, Sweep, Totals, WideFloat, fates,
+    Approach, Component, Count, Counts, Graph, Incomplete, LayerValues, Odds, Part, Probability,
+    Search, Solution, Strategy, Sweep, Totals, WideFloat, fates,
 };
 pub use expr::{Claim, Expression, Value, parse_count};
 pub use forest::Forest;

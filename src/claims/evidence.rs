@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use crate::error::{Error, Result};
-use crate::explore::{Approach, Search, Solution, Strategy};
-use crate::expr::{Claim, Input, Value};
+use crate::explore::{Approach, Search, Strategy};
+use crate::expr::{Claim, Input, Oracle, Value};
 use crate::forest::Forest;
 use crate::measures::{Fate, Measure, Measures};
 use crate::puzzle::Puzzle;
@@ -52,47 +52,59 @@ pub fn against_class(puzzle: &Puzzle, forest: &Forest) -> Result<Evidence> {
 /// The memory for the search for a play. It is the same for every job, so that the evidence is too.
 const SEARCH_MEMORY: u64 = 8 << 20;
 
-/// `fate` is what the sweep found at `forest`.
+/// The part of a claim that fails at a forest, as the sweep saw it there.
+#[derive(Clone, Default)]
+pub struct Failing {
+    pub sides: Vec<Side>,
+    /// What the sides read.
+    inputs: Vec<Input>,
+}
+
+impl Failing {
+    pub fn new(claim: &Claim, forest: &Forest, oracle: &Oracle) -> Result<Self> {
+        let sides = claim.sides(forest, oracle)?;
+        let inputs = sides.iter().flat_map(|(side, _)| side.inputs()).collect();
+        let sides =
+            sides.into_iter().map(|(side, value)| Side { expression: side.to_string(), value });
+        // A side that is a constant tells nothing.
+        let sides = sides.filter(|side| side.expression != side.value.to_string());
+        Ok(Self { sides: sides.collect(), inputs })
+    }
+}
+
 pub fn against_claim(
     puzzle: &Puzzle,
     claim: &Claim,
-    (forest, fate): &(Forest, Fate),
+    forest: &Forest,
+    failing: &Failing,
     settings: &Settings,
 ) -> Result<Evidence> {
+    let mut evidence = Evidence { sides: failing.sides.clone(), ..Evidence::default() };
+    if !claim.condition().measures().iter().any(|measure| Measure::OF_FATE.contains(measure)) {
+        return Ok(evidence);
+    }
+    evidence.story = Some("a play from it takes a search of its own: use `solve`".into());
     let settings = Settings { memory: Some(SEARCH_MEMORY), ..settings.part() };
     let search = Search::new(puzzle, forest).with(&settings);
-    let solution = match fate.measures().map(|_| search.solve()) {
-        Some(Err(Error::TooLarge { .. }) | Ok(Solution { fate: Fate::Unknown, .. })) => None,
-        solution => solution.transpose()?,
+    let solution = match search.solve() {
+        Err(Error::TooLarge { .. }) => return Ok(evidence),
+        solution => solution?,
     };
-    let sides = claim.sides(forest, fate)?;
-    let mut evidence = Evidence::default();
-    if *fate == Fate::Never {
+    if solution.fate == Fate::Never {
         evidence.story = Some("no play from it ends".into());
     }
-    if fate.measures().is_some() {
-        evidence.story = Some("a play from it takes a search of its own: use `solve`".into());
+    let Some(found) = solution.fate.measures() else { return Ok(evidence) };
+    let mut ends = failing.inputs.iter().filter_map(|&input| telling_end(puzzle, input, found));
+    let play = match ends.find_map(|end| puzzle.claim(&end).ok()) {
+        Some(end) => match search.until(&end)? {
+            Approach::Reached(outcome, way) => Some((outcome, way)),
+            Approach::Unreachable | Approach::Incomplete(_) => None,
+        },
+        None => solution.outcome.zip(solution.strategy),
+    };
+    if let Some((outcome, way)) = play {
+        evidence.show(puzzle, outcome, &way);
     }
-    if let Some((found, solution)) = fate.measures().zip(solution.as_ref()) {
-        let mut inputs = sides.iter().flat_map(|(side, _)| side.inputs());
-        let play =
-            match inputs.find_map(|input| puzzle.claim(&telling_end(puzzle, input, found)?).ok()) {
-                Some(end) => match search.until(&end)? {
-                    Approach::Reached(outcome, way) => Some((outcome, way)),
-                    Approach::Unreachable | Approach::Incomplete(_) => None,
-                },
-                None => solution.outcome.clone().zip(solution.strategy.clone()),
-            };
-        if let Some((outcome, way)) = play {
-            evidence.show(puzzle, outcome, &way);
-        }
-    }
-    let side = |(side, value): (_, Value)| Side { expression: ToString::to_string(side), value };
-    evidence.sides = sides
-        .into_iter()
-        .map(side)
-        .filter(|side| side.expression != side.value.to_string())
-        .collect();
     Ok(evidence)
 }
 

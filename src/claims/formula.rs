@@ -6,9 +6,9 @@
 use itertools::Itertools;
 use num_integer::Integer;
 
-use super::quick::{how_it_fails, quick_check};
+use super::quick::{Trial, quick_check, try_at};
 use crate::error::{Error, Result};
-use crate::explore::Search;
+use crate::explore::oracle;
 use crate::expr::{Claim, Value};
 use crate::forest::Forest;
 use crate::measures::{Fate, Measure};
@@ -53,12 +53,11 @@ impl<'p> Formulas<'p> {
         for claim in puzzle.claims().iter().filter(|claim| claim.formula().is_some()) {
             let check = quick_check(puzzle, claim, settings)?;
             if let Some(forest) = &check.counterexample {
-                let fate = Search::new(puzzle, forest).with(settings).solve()?.fate;
-                let how = match fate {
-                    Fate::Unknown => None,
-                    _ => how_it_fails(claim, forest, &fate)?,
+                let oracle = oracle(puzzle, forest, &claim.condition().measures(), settings)?;
+                let how = match try_at(claim, forest, &oracle)? {
+                    Trial::Fails(how) => format!(", where {how}"),
+                    Trial::Holds | Trial::Unknown => String::new(),
                 };
-                let how = how.map(|how| format!(", where {how}")).unwrap_or_default();
                 let name = claim.name();
                 return Err(Error::Input(format!("the claim {name} is false at {forest}{how}")));
             }

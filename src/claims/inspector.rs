@@ -1,113 +1,92 @@
-//! One thread's part in checking claims: it runs their program on blocks, and notes what fails.
+//! One thread's part in checking claims: it looks at each block's outputs, and notes what fails.
 
-use std::ops::Range;
+use crate::explore::{Block, Comparison, Reader};
 
-use crate::explore::sweep::{Block, Layer, Packer, Reader};
-use crate::expr::{Inputs, Machine, Program};
-use crate::space::Wedge;
-
-/// How many counts of failing forests are kept for each claim, to find families among them.
-pub const MOST_KEPT: usize = 80_000;
-
-/// The outputs of the program that say where something is the case.
-#[derive(Clone)]
+/// The outputs of the query for one claim, or for the class.
+#[derive(Clone, Default)]
 pub struct Outputs {
-    /// Some trial fails, or has a fault.
-    pub trouble: usize,
-    /// The sweep cannot go on.
-    pub fault: usize,
-    pub unknown: usize,
-    /// Those for each trial. The class has one for each rule.
-    pub failing: Vec<Vec<usize>>,
+    /// Where it fails. The class has one for each rule that can lead past the bound.
+    pub failing: Vec<usize>,
+    /// Where a claim cannot be tried, since a measure is unknown.
+    pub unknown: Vec<usize>,
+    /// For the class, where each of those rules does lead past the bound.
+    pub leaving: Vec<usize>,
 }
 
-/// What a thread has seen of a layer. Forests are given by their places.
+/// What a thread has seen of one claim, or of the class, in a layer.
+#[derive(Clone, Default)]
 pub struct Notes {
-    pub forests: u64,
+    pub checked: u64,
     pub unknown: u64,
-    pub fault: Option<usize>,
-    pub failures: Vec<Failures>,
-}
-
-#[derive(Clone)]
-pub struct Failures {
-    pub count: u64,
-    /// The first of them; and the others too for as long as they `are_kept`.
+    pub failures: u64,
+    /// The place of the first failure; and those of later ones too, up to `room`.
     pub places: Vec<usize>,
-    pub are_kept: bool,
+    pub room: usize,
 }
 
-pub struct Inspector<'p> {
-    /// Nothing if every forest is to be read.
-    packer: Option<Packer<'p>>,
-    /// For layers in narrow lanes and in wide ones, each with its machine once it is needed.
-    programs: &'p [Program],
-    machines: [Option<Machine<'p>>; 2],
-    outputs: Outputs,
-    pub(super) notes: Notes,
-}
-
-impl<'p> Inspector<'p> {
-    pub(super) fn new(programs: &'p [Program], outputs: Outputs, wedge: &'p Wedge) -> Self {
-        let failures = Failures { count: 0, places: Vec::new(), are_kept: true };
-        let failures = vec![failures; outputs.failing.len()];
-        let notes = Notes { forests: 0, unknown: 0, fault: None, failures };
-        let packer = (!wedge.is_whole()).then(|| Packer::new(wedge));
-        Self { packer, programs, machines: [None, None], outputs, notes }
+impl Notes {
+    /// Whether the places of more failures are wanted. They come in no order, so all are taken.
+    fn wants_places(&self) -> bool {
+        self.places.len() <= self.room
     }
+}
 
-    /// Reads a stretch, or with none what is left of the layer. `also` is shown each block, with
-    /// the machine that has just run on it.
-    pub fn read_and(
-        &mut self,
-        layer: &Layer,
-        places: Option<Range<usize>>,
-        mut also: impl FnMut(&Block, &Machine),
-    ) {
-        let lanes = if layer.is_wide() { self.programs.len() - 1 } else { 0 };
-        let machine =
-            self.machines[lanes].get_or_insert_with(|| Machine::new(&self.programs[lanes]));
-        let visit = &mut |block: &Block| {
-            self.notes.take(machine, &self.outputs, block);
-            also(block, machine);
-        };
-        match (&mut self.packer, places) {
-            (Some(packer), Some(places)) => packer.add(layer, places, visit),
-            (Some(packer), None) => packer.finish(layer, visit),
-            (None, Some(places)) => layer.blocks(places, visit),
-            (None, None) => {}
+pub struct Inspector {
+    /// True where some claim fails or cannot be tried, or has a fault.
+    pub(super) trouble: usize,
+    /// True where the sweep cannot go on.
+    pub(super) fault: usize,
+    /// Those of the class, and then those of each claim.
+    pub(super) outputs: Vec<Outputs>,
+    pub(super) notes: Vec<Notes>,
+    /// The first place of the layer that has a fault.
+    pub(super) first_fault: Option<usize>,
+}
+
+impl Reader for Inspector {
+    fn read(&mut self, block: &Block) {
+        let results = block.results;
+        let is_calm = block.overflow.is_none() && results.count(&[self.trouble]) == 0;
+        for notes in &mut self.notes[1..] {
+            notes.checked += block.len as u64;
+        }
+        if is_calm {
+            return;
+        }
+        let fault = results.matches(self.fault).chain(block.overflow).min();
+        self.first_fault = self.first_fault.or(fault.map(|lane| block.start() + lane));
+        for (outputs, notes) in self.outputs.iter().zip(&mut self.notes) {
+            let unknown = results.count(&outputs.unknown);
+            notes.unknown += unknown;
+            notes.checked += results.count(&outputs.leaving);
+            notes.checked -= unknown;
+            notes.failures += results.count(&outputs.failing);
+            // The class's places come from its comparisons too, which may lie further on.
+            if notes.wants_places() || !outputs.leaving.is_empty() {
+                let lanes = outputs.failing.iter().flat_map(|&output| results.matches(output));
+                notes.places.extend(lanes.map(|lane| block.start() + lane));
+                notes.keep_first();
+            }
         }
     }
-}
 
-impl Reader for Inspector<'_> {
-    fn read(&mut self, layer: &Layer, places: Range<usize>) {
-        self.read_and(layer, Some(places), |_, _| ());
-    }
-
-    fn finish(&mut self, layer: &Layer) {
-        self.read_and(layer, None, |_, _| ());
+    fn compared(&mut self, comparison: &Comparison) {
+        let notes = &mut self.notes[0];
+        notes.checked += comparison.moves;
+        notes.failures += comparison.changes;
+        if notes.wants_places() {
+            notes.places.extend(comparison.origins());
+            notes.keep_first();
+        }
     }
 }
 
 impl Notes {
-    fn take(&mut self, machine: &mut Machine, outputs: &Outputs, block: &Block) {
-        let overflow = machine.run(block);
-        self.forests += (block.len() * block.images) as u64;
-        self.unknown += machine.count([outputs.unknown]) * block.images as u64;
-        if overflow.is_none() && machine.count([outputs.trouble]) == 0 {
-            return;
-        }
-        let fault = machine.matches(outputs.fault).chain(overflow).min();
-        self.fault = self.fault.or(fault.map(|lane| block.start + lane));
-        for (failing, Failures { count, places, are_kept }) in
-            outputs.failing.iter().zip(&mut self.failures)
-        {
-            *count += machine.count(failing.iter().copied());
-            if places.is_empty() || *are_kept && places.len() < MOST_KEPT {
-                let lanes = failing.iter().flat_map(|&output| machine.matches(output));
-                places.extend(lanes.map(|lane| block.start + lane));
-            }
+    /// Forgets the places that there is no room for.
+    fn keep_first(&mut self) {
+        if !self.wants_places() {
+            self.places.sort_unstable();
+            self.places.truncate(self.room + 1);
         }
     }
 }

@@ -3,13 +3,15 @@
 //! A claim is about unbounded integers here, so a forest where it overflows is passed over. A forest
 //! where it has no value for another reason is a failure.
 
+use std::ops::ControlFlow;
+
 use itertools::Itertools;
 
+use super::evidence::Failing;
 use crate::error::{Error, Fault, Result};
-use crate::explore::Sweep;
-use crate::expr::Claim;
+use crate::explore::{Query, Sweep};
+use crate::expr::{Claim, Oracle, Value};
 use crate::forest::Forest;
-use crate::measures::Fate;
 use crate::puzzle::Puzzle;
 use crate::settings::Settings;
 use crate::space;
@@ -56,32 +58,50 @@ pub fn quick_check(puzzle: &Puzzle, claim: &Claim, settings: &Settings) -> Resul
 }
 
 fn one_by_one(sweep: &Sweep, max: u64, claim: &Claim) -> Result<QuickCheck> {
-    let needs_fate = !claim.condition().measures().is_empty();
+    let mut query = Query::default();
+    for part in claim.parts().chain([claim.condition()]) {
+        part.add_outputs(&mut query.draft);
+    }
     let mut check = QuickCheck { max, ..QuickCheck::default() };
-    sweep.for_each(|forest, fate| {
-        if check.counterexample.is_some() || (needs_fate && *fate == Fate::Unknown) {
-            return;
+    sweep.plan(&query)?.run(|layer| {
+        for place in 0..layer.len {
+            let forest = layer.forest(place);
+            match try_at(claim, &forest, &layer.oracle(place)) {
+                Ok(Trial::Unknown) | Err(_) => {}
+                Ok(Trial::Holds) => check.checked += 1,
+                Ok(Trial::Fails(_)) => {
+                    check.checked += 1;
+                    check.counterexample = Some(forest);
+                    return Ok(ControlFlow::Break(()));
+                }
+            }
         }
-        if let Ok(failure) = how_it_fails(claim, forest, fate) {
-            check.checked += 1;
-            check.counterexample = failure.map(|_| forest.clone());
-        }
+        Ok(ControlFlow::Continue(()))
     })?;
     Ok(check)
 }
 
-/// `best is 3 and N - m is 4`, or nothing if the claim holds. The only error is an overflow.
-pub fn how_it_fails(claim: &Claim, forest: &Forest, fate: &Fate) -> Result<Option<String>> {
-    match claim.condition().holds(forest, fate) {
-        Ok(true) => Ok(None),
-        Ok(false) => {
-            let sides = claim.sides(forest, fate).unwrap_or_default().into_iter();
-            let sides = sides.filter(|(side, value)| side.to_string() != value.to_string());
-            let sides = sides.map(|(side, value)| format!("{side} is {value}"));
-            Ok(Some(sides.pad_using(1, |_| "it is false".into()).join(" and ")))
+/// What a claim comes to at one forest.
+pub enum Trial {
+    Holds,
+    /// In words such as `best is 3 and N - m is 4`.
+    Fails(String),
+    /// It depends on a measure that is unknown.
+    Unknown,
+}
+
+/// Tries a claim at the forest that `oracle` speaks for. The only error is an overflow.
+pub fn try_at(claim: &Claim, forest: &Forest, oracle: &Oracle) -> Result<Trial> {
+    match claim.condition().evaluate_if_known(forest, oracle) {
+        Ok(None) => Ok(Trial::Unknown),
+        Ok(Some(Value::Truth(true))) => Ok(Trial::Holds),
+        Ok(Some(_)) => {
+            let sides = Failing::new(claim, forest, oracle).unwrap_or_default().sides.into_iter();
+            let sides = sides.map(|side| format!("{} is {}", side.expression, side.value));
+            Ok(Trial::Fails(sides.pad_using(1, |_| "it is false".into()).join(" and ")))
         }
         Err(Error::Evaluation { fault, .. }) if fault != Fault::Overflow => {
-            Ok(Some(format!("it {fault}")))
+            Ok(Trial::Fails(format!("it {fault}")))
         }
         Err(error) => Err(error),
     }

@@ -1,33 +1,56 @@
-//! The fates of a list of forests: the small ones by one sweep, the rest by a search each.
+//! A query on a list of forests: the small ones by one sweep, the rest by a search each.
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Search, Sweep};
+use super::plan::{SweepPlan, sweep_for_list};
+use super::reference::Definitions;
+use super::stages::Query;
+use super::sweep::Fates;
+use super::{Graph, Search};
 use crate::error::Result;
+use crate::expr::{Draft, Input, Oracle, by_fate};
 use crate::forest::Forest;
 use crate::measures::{Fate, Measure};
+use crate::paths::FastPath;
 use crate::puzzle::{Puzzle, Trend};
 use crate::settings::Settings;
-use crate::space;
 
-/// How many forests of a long list to hold at once. They get a third of the memory.
-pub fn batch_size(puzzle: &Puzzle, settings: &Settings) -> usize {
-    /// With so many rows to a batch, writing them outweighs a sweep of ordinary size.
-    const PLENTY: u64 = 1 << 20;
-    (settings.memory_limit() / 3 / bytes_per_forest(puzzle)).clamp(1, PLENTY) as usize
+/// The outputs of a circuit at each forest of a list.
+pub struct Answers {
+    /// The outputs of one forest after another. The last of each says whether any is unknown.
+    numbers: Vec<i64>,
+    width: usize,
+    /// The first forest at which some output overflows.
+    pub overflow: Option<usize>,
 }
 
-/// The most that a listed forest takes: its counts, its fate with two sets, and its turn in a sweep.
-fn bytes_per_forest(puzzle: &Puzzle) -> u64 {
-    400 + 48 * puzzle.species().len() as u64
-}
+impl Answers {
+    /// The memory for one forest's outputs and its turn in a sweep.
+    pub fn bytes_per_forest(draft: &Draft) -> usize {
+        8 * draft.outputs.len() + 48
+    }
 
-/// As [`fates`], in the memory that the batch itself leaves.
-pub fn fates_of_batch(puzzle: &Puzzle, batch: &[Forest], settings: &Settings) -> Result<Vec<Fate>> {
-    let held = batch.len() as u64 * bytes_per_forest(puzzle);
-    let memory = Some(settings.memory_limit().saturating_sub(held));
-    fates(puzzle, batch, &Settings { memory, ..settings.clone() })
+    pub fn at(&self, forest: usize) -> &[i64] {
+        &self.numbers[forest * self.width..][..self.width - 1]
+    }
+
+    pub fn is_unknown(&self, forest: usize) -> bool {
+        self.numbers[(forest + 1) * self.width - 1] == 1
+    }
+
+    fn set(&mut self, forest: usize, values: impl Iterator<Item = Option<i64>>) {
+        for (own, value) in self.numbers[forest * self.width..][..self.width].iter_mut().zip(values)
+        {
+            *own = value.unwrap_or_default();
+            if value.is_none() {
+                self.overflow = Some(self.overflow.map_or(forest, |first| first.min(forest)));
+            }
+        }
+    }
 }
 
 /// The fate of each of `forests`, in their order.
@@ -35,67 +58,109 @@ pub fn fates_of_batch(puzzle: &Puzzle, batch: &[Forest], settings: &Settings) ->
 /// # Errors
 /// A forest is not of this puzzle, a search is sure not to fit in memory, or the job was cancelled.
 pub fn fates(puzzle: &Puzzle, forests: &[Forest], settings: &Settings) -> Result<Vec<Fate>> {
-    forests.iter().try_for_each(|forest| puzzle.forest(forest.to_vec()).map(drop))?;
-    let mut fates = vec![Fate::Unknown; forests.len()];
-    // Where the population can rise, a forest's fate may need a bound well above its own.
-    let stretches = if puzzle.trend() == Trend::MayRise { &[1, 2, 4][..] } else { &[1] };
-    for stretch in stretches {
-        let open = (0..forests.len()).filter(|&at| fates[at] == Fate::Unknown);
-        let open = open.map(|at| (forests[at].population(), at)).sorted_unstable().collect_vec();
-        let bounds =
-            open.iter().map(|(population, _)| population.saturating_mul(*stretch)).collect_vec();
-        let Some(sweep) = cheapest_sweep(puzzle, &bounds, settings) else { break };
-        let mut open = open.into_iter().peekable();
-        sweep.run(&Measure::ALL.into(), |layer| {
-            let mut fate_at = layer.fates();
-            while let Some((_, at)) =
-                open.next_if(|&(population, _)| population == layer.population as u64)
-            {
-                fates[at] = fate_at(layer.numbering.place(&forests[at]));
-            }
-            Ok(())
-        })?;
-    }
-    // Searches first run side by side, each in a small share of memory that does not depend on
-    // the threads. Those that need more then take turns with all of it.
-    let small = settings.memory_limit() / 64;
-    let shared = Settings { memory: Some(small), ..settings.part() };
-    fates.par_iter_mut().zip(forests).filter(|(fate, _)| **fate == Fate::Unknown).for_each(
-        |(fate, forest)| {
-            *fate = Search::new(puzzle, forest)
-                .with(&shared)
-                .solve()
-                .map_or(Fate::Unknown, |found| found.fate);
-        },
-    );
-    for (fate, forest) in fates.iter_mut().zip(forests).filter(|(fate, _)| **fate == Fate::Unknown)
-    {
-        *fate = Search::new(puzzle, forest).with(settings).solve()?.fate;
-    }
-    Ok(fates)
+    let answers = answers(puzzle, forests, &Fates::query(puzzle.species().len()).draft, settings)?;
+    let mut fates = Fates::default();
+    Ok((0..forests.len()).map(|at| fates.at(answers.at(at).iter().copied()).clone()).collect())
 }
 
-/// The sweep that leaves the least work in all, by a rough count of nanoseconds.
-fn cheapest_sweep<'p>(
-    puzzle: &'p Puzzle,
-    populations: &[u64],
+/// The outputs of `draft` at each of `forests`. They are numbers, and not conditions.
+pub fn answers(
+    puzzle: &Puzzle,
+    forests: &[Forest],
+    draft: &Draft,
     settings: &Settings,
-) -> Option<Sweep<'p>> {
-    let species = puzzle.species().len();
-    let per_forest = if puzzle.trend() == Trend::Falls { 0.5 } else { 10.0 };
-    let search = |population: u64| {
-        let dimensions = puzzle.lattice().rank().clamp(1, species);
-        let dimensions = dimensions - usize::from(puzzle.equal_drop().is_some() && dimensions > 1);
-        2e4 + 5.0 * space::forests_up_to(dimensions, population).min(1e12)
+) -> Result<Answers> {
+    forests.iter().try_for_each(|forest| puzzle.forest(forest.to_vec()).map(drop))?;
+    let mut query = Query { draft: draft.clone(), ..Query::default() };
+    let unknown = query.draft.circuit.is_unknown(&draft.outputs);
+    let unknown = query.draft.circuit.as_number(unknown.into()).value;
+    query.draft.output(unknown);
+    let width = query.draft.outputs.len();
+    // Every forest is unknown until it has been answered.
+    let mut answers = Answers { numbers: vec![1; width * forests.len()], width, overflow: None };
+    let measures: BTreeSet<Measure> = query.inputs().filter_map(Input::measure).collect();
+
+    // Where the population can rise, a forest's measures may need a bound well above its own.
+    let factors = match puzzle.trend() {
+        _ if measures.is_empty() => &[][..],
+        Trend::MayRise => &[1, 2, 4],
+        _ => &[1],
     };
-    let (mut saved, mut cheapest) = (0.0, (0.0, None));
-    for (count, &max) in populations.iter().dedup_with_count() {
-        saved += count as f64 * search(max);
-        let sweep = Sweep::new(puzzle, max).with(settings);
-        let cost = per_forest * sweep.forests() + 1e3 * max as f64 - saved;
-        if cost < cheapest.0 && sweep.admit(&Measure::ALL.into()).is_ok() {
-            cheapest = (cost, Some(sweep));
+    for &factor in factors {
+        by_sweep(puzzle, forests, &query, factor, settings, &mut answers)?;
+    }
+
+    let by_search = |at: usize, settings: &Settings| {
+        oracle(puzzle, &forests[at], &measures, settings)?(
+            &query.draft.circuit,
+            &query.draft.outputs,
+        )
+    };
+    // Searches first run side by side, each in a small share of memory that does not depend on
+    // the threads. Those that need more then take turns with all of it.
+    let shared = Settings { memory: Some(settings.memory_limit() / 64), ..settings.part() };
+    let open = (0..forests.len()).filter(|&at| answers.is_unknown(at)).collect_vec();
+    for some in open.chunks(1024) {
+        let found: Vec<_> = some.par_iter().map(|&at| by_search(at, &shared).ok()).collect();
+        for (&at, values) in some.iter().zip(found) {
+            let known = values.filter(|values| values[width - 1] == Some(0));
+            let values = known.map_or_else(|| by_search(at, settings), Ok)?;
+            answers.set(at, values.into_iter());
         }
     }
-    cheapest.1
+    Ok(answers)
+}
+
+/// Answers the unknown forests that are worth a sweep, whose bound is `factor` times theirs.
+fn by_sweep(
+    puzzle: &Puzzle,
+    forests: &[Forest],
+    query: &Query,
+    factor: u64,
+    settings: &Settings,
+    answers: &mut Answers,
+) -> Result<()> {
+    let open = (0..forests.len()).filter(|&at| answers.is_unknown(at));
+    let open = open.map(|at| (forests[at].population(), at)).sorted_unstable().collect_vec();
+    let bounds = open.iter().map(|(population, _)| population.saturating_mul(factor)).collect_vec();
+    let Some(sweep) = sweep_for_list(puzzle, query, &bounds, settings) else { return Ok(()) };
+    settings.paths.note_taken(FastPath::SweepForList);
+    let mut rest = &open[..];
+    SweepPlan::new(&sweep, query).run(|layer| {
+        let count = rest.partition_point(|&(population, _)| population == layer.population as u64);
+        let own = rest.split_off(..count).unwrap_or_default();
+        let places = own.iter().map(|&(_, at)| layer.numbering().place(&forests[at])).collect_vec();
+        let mut own = own.iter().map(|&(_, at)| at);
+        layer.gather(&places, |block| {
+            let columns =
+                (0..answers.width).map(|output| block.results.column(output)).collect_vec();
+            for (lane, at) in own.by_ref().take(block.len).enumerate() {
+                // Only the first overflow of a block is known, so the rest get a search each.
+                if block.overflow.is_none_or(|first| lane < first) {
+                    answers.set(at, columns.iter().map(|column| Some(column.get(lane))));
+                }
+            }
+        });
+        Ok(if rest.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    })?;
+    Ok(())
+}
+
+/// Searches from one forest as far as `measures` need, and then speaks for it.
+pub fn oracle<'a>(
+    puzzle: &'a Puzzle,
+    forest: &'a Forest,
+    measures: &BTreeSet<Measure>,
+    settings: &Settings,
+) -> Result<Box<Oracle<'a>>> {
+    if measures.iter().all(|measure| Measure::OF_FATE.contains(measure)) {
+        let search = Search::new(puzzle, forest).with(settings);
+        let fate = if measures.is_empty() { Fate::Unknown } else { search.solve()?.fate };
+        return Ok(Box::new(move |circuit, wires| by_fate(forest, &fate)(circuit, wires)));
+    }
+    let graph = Graph::from_start(puzzle, forest, settings)?;
+    Ok(Box::new(move |circuit, wires| {
+        let definitions = Definitions::new(&graph);
+        Ok(circuit.evaluate(wires, &|input| definitions.values(input)[0]))
+    }))
 }

@@ -3,14 +3,21 @@
 mod graph;
 mod list;
 mod plan;
+mod reference;
 mod search;
-pub(crate) mod sweep;
+mod stages;
+mod sweep;
+mod totals;
 
 pub use graph::{Component, Graph};
 pub use list::fates;
-pub(crate) use list::{batch_size, fates_of_batch};
+pub(crate) use list::{Answers, answers, oracle};
+pub(crate) use plan::SweepPlan;
 pub use search::{
     Approach, Count, Counts, Incomplete, Odds, Part, Probability, Search, Solution, Strategy,
     WideFloat,
 };
-pub use sweep::{Sweep, Totals};
+pub(crate) use stages::{Comparison, Query};
+pub(crate) use sweep::{Block, Layer, Reader};
+pub use sweep::{LayerValues, Sweep};
+pub use totals::Totals;

@@ -7,7 +7,6 @@
 use foldhash::HashMap;
 
 use super::bounds::Bounds;
-use super::fold::Fold;
 use super::gate::{Arithmetic, Gate, Input, Wire};
 
 /// Supplies a wire for each input of something that is built into a circuit.
@@ -21,8 +20,6 @@ pub struct Circuit {
     gates: Vec<Gate>,
     bounds: Vec<Option<Bounds>>,
     wires: HashMap<Gate, Wire>,
-    /// What the last gate of each chain was made from.
-    pub(super) folds: HashMap<usize, Fold>,
 }
 
 impl Default for Circuit {
@@ -31,7 +28,6 @@ impl Default for Circuit {
             gates: vec![Gate::True],
             bounds: vec![Some(Bounds::new(0, 1))],
             wires: HashMap::default(),
-            folds: HashMap::default(),
         }
     }
 }
@@ -44,6 +40,11 @@ impl Circuit {
     /// The range of a gate, where nothing that it depends on can overflow.
     pub fn bounds(&self, gate: usize) -> Option<Bounds> {
         self.bounds[gate]
+    }
+
+    /// The range of an input that the circuit has.
+    pub fn bounds_of(&self, input: Input) -> Option<Bounds> {
+        self.bounds[self.wires[&Gate::Input(input)].gate()]
     }
 
     pub fn value_of(&self, wire: Wire) -> Option<i64> {
@@ -75,6 +76,11 @@ impl Circuit {
         self.add_gate(Gate::Input(input), bounds)
     }
 
+    /// An input of which nothing is known yet.
+    pub fn unbounded(&mut self, input: Input) -> Wire {
+        self.input(input, None)
+    }
+
     pub fn arithmetic(&mut self, operation: Arithmetic, a: Wire, b: Wire) -> Wire {
         use Arithmetic::{Add, Div, Max, Min, Mul, Sub};
         match (operation, self.value_of(a), self.value_of(b)) {
@@ -85,9 +91,6 @@ impl Circuit {
             (Add, Some(0), _) | (Mul, Some(1), _) => return b,
             (Min | Max, ..) if a == b => return a,
             _ => {}
-        }
-        if let Some(wire) = self.with_offset_last(operation, a, b) {
-            return wire;
         }
         let commutes = matches!(operation, Add | Mul | Min | Max);
         let (a, b) = if commutes { (a.min(b), a.max(b)) } else { (a, b) };
@@ -102,32 +105,6 @@ impl Circuit {
         };
         let split = |rest, offset| Some((rest, self.value_of(offset)?));
         split(a, b).or(split(b, a)).unwrap_or((number, 0))
-    }
-
-    /// Makes `(x - 1) + (y - 1)` into `(x + y) - 2`, so that a sum is shared by the forests before
-    /// and after a move, and so is its remainder if the move keeps that.
-    /// It is done only where all is small, and so nothing can overflow.
-    fn with_offset_last(&mut self, operation: Arithmetic, a: Wire, b: Wire) -> Option<Wire> {
-        let ((x, offset), (y, other)) = (self.split_offset(a), self.split_offset(b));
-        let is_small = |wire: Wire| {
-            self.bounds[wire.gate()].is_some_and(|b| -(1 << 30) < b.low && b.high < 1 << 30)
-        };
-        if ![a, b, x, y].into_iter().all(is_small) || (offset, other) == (0, 0) {
-            return None;
-        }
-        let (rest, offset) = match (operation, self.value_of(b)) {
-            (Arithmetic::Add, Some(more)) => (x, offset + more),
-            (Arithmetic::Sub, Some(less)) => (x, offset - less),
-            (Arithmetic::Add, None) => (self.arithmetic(operation, x, y), offset + other),
-            (Arithmetic::Sub, None) => (self.arithmetic(operation, x, y), offset - other),
-            (Arithmetic::Mul, Some(factor)) => (self.arithmetic(operation, x, b), offset * factor),
-            (Arithmetic::Rem, Some(modulus @ 1..)) if !(0..modulus).contains(&offset) => {
-                let number = self.with_constant(Arithmetic::Add, x, offset.rem_euclid(modulus));
-                return Some(self.arithmetic(operation, number, b));
-            }
-            _ => return None,
-        };
-        Some(self.with_constant(Arithmetic::Add, rest, offset))
     }
 
     /// An operation whose second operand is a constant.
@@ -217,6 +194,13 @@ impl Circuit {
 
     fn both_bounds(&self, a: Wire, b: Wire) -> Option<(Bounds, Bounds)> {
         self.bounds[a.gate()].zip(self.bounds[b.gate()])
+    }
+
+    /// What some wires come to on one forest: nothing for one that overflows.
+    pub fn evaluate(&self, wires: &[Wire], input: &dyn Fn(Input) -> i64) -> Vec<Option<i64>> {
+        let mut values = Vec::with_capacity(self.gates.len());
+        let run = self.run(&mut values, input);
+        wires.iter().map(|&wire| run.get(wire)).collect()
     }
 
     /// Runs every gate on one forest. `values` is scratch space that the result reads from.

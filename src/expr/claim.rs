@@ -1,11 +1,12 @@
 //! A named condition, and what can be read from its shape.
 
+use super::expression::{Expression, Oracle, Value};
+use super::scope::Scope;
 use super::syntax::{Comparison, Form, Operator, Syntax};
 use super::tokens::Parsed;
-use super::{Expression, Scope, Value};
 use crate::error::Result;
 use crate::forest::Forest;
-use crate::measures::{Fate, Measure};
+use crate::measures::Measure;
 
 /// A condition that is said to hold for every forest.
 #[derive(Clone, Debug)]
@@ -54,13 +55,25 @@ impl Claim {
         self.formula.as_ref().map(|(measure, formula)| (*measure, formula))
     }
 
+    /// Every expression that [`Self::sides`] may evaluate.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &Expression> {
+        let parts = self.conclusions.iter();
+        parts.flat_map(|part| part.premises.iter().chain([&part.condition]).chain(&part.sides))
+    }
+
     /// The sides of the part that fails at `forest`, each with its value.
-    pub(crate) fn sides(&self, forest: &Forest, fate: &Fate) -> Result<Vec<(&Expression, Value)>> {
-        let holds = |condition: &Expression| condition.holds(forest, fate).unwrap_or(false);
+    pub(crate) fn sides(
+        &self,
+        forest: &Forest,
+        oracle: &Oracle,
+    ) -> Result<Vec<(&Expression, Value)>> {
+        let holds = |condition: &Expression| {
+            condition.evaluate_by(forest, oracle).is_ok_and(|value| value == Value::Truth(true))
+        };
         let failing =
             |part: &&Conclusion| part.premises.iter().all(holds) && !holds(&part.condition);
         let sides = self.conclusions.iter().find(failing).map_or(&[][..], |part| &part.sides);
-        sides.iter().map(|side| Ok((side, side.evaluate(forest, fate)?))).collect()
+        sides.iter().map(|side| Ok((side, side.evaluate_by(forest, oracle)?))).collect()
     }
 }
 

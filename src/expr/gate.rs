@@ -4,7 +4,8 @@ use std::ops::Not;
 
 use num_integer::Integer;
 
-use crate::measures::Measure;
+use crate::forest::Forest;
+use crate::measures::{Fate, Measure};
 
 /// The output of a gate. A truth value may be taken negated, at no cost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -39,26 +40,83 @@ impl Not for Wire {
 pub enum Input {
     Count(usize),
     Population,
-    /// A numeric measure, or [`Input::NEVER`] or [`Input::UNKNOWN`] for those fates.
+    /// A numeric measure, or else [`Input::NEVER`] or [`Input::UNKNOWN`].
     Number(Measure),
     /// Zero just if the species is not in the set.
     Member(Measure, usize),
-    /// A sweep's own form of a set: one of the words that hold a bit for each species.
+    /// One of the words of a set, which have a bit for each of [`Input::SET_BITS`] species.
     Word(Measure, usize),
+    /// 1 where the measure depends on a forest past the bound, and else 0.
+    Unknown(Measure),
+    /// One of the labels that a sweep compares along its moves.
+    Label(usize),
+    /// [`Input::LIMB_BITS`] bits of the value of an invariant that is too large for gates.
+    Limb {
+        invariant: usize,
+        limb: usize,
+    },
+    /// What the engine has stored in one of its planes. It binds the measures to these.
+    Plane(usize),
 }
 
 impl Input {
     pub const NEVER: i64 = -1;
     pub const UNKNOWN: i64 = -2;
+    /// How many species a word of a set holds. It leaves the sign of a 16-bit lane alone.
+    pub const SET_BITS: usize = 15;
+    pub const LIMB_BITS: usize = 62;
 
     /// What the search must find to supply this input.
     pub fn measure(self) -> Option<Measure> {
         match self {
-            Self::Count(_) | Self::Population => None,
-            Self::Number(measure) | Self::Member(measure, _) | Self::Word(measure, _) => {
-                Some(measure)
-            }
+            Self::Number(measure)
+            | Self::Member(measure, _)
+            | Self::Word(measure, _)
+            | Self::Unknown(measure) => Some(measure),
+            Self::Count(_)
+            | Self::Population
+            | Self::Label(_)
+            | Self::Limb { .. }
+            | Self::Plane(_) => None,
         }
+    }
+
+    /// The inputs that together are a measure, in a puzzle of so many species.
+    pub fn all_of(measure: Measure, species: usize) -> impl Iterator<Item = Self> {
+        let count = if measure.is_set() { species.div_ceil(Self::SET_BITS) } else { 1 };
+        (0..count).map(move |word| {
+            if measure.is_set() { Self::Word(measure, word) } else { Self::Number(measure) }
+        })
+    }
+
+    /// The species of a set, from its words.
+    pub fn members(words: &[i64]) -> impl Iterator<Item = usize> {
+        let species = 0..words.len() * Self::SET_BITS;
+        species.filter(|at| (words[at / Self::SET_BITS] >> (at % Self::SET_BITS)) & 1 == 1)
+    }
+
+    /// The value at a forest with this fate; nothing for an input that neither holds.
+    pub fn at(self, forest: &Forest, fate: &Fate) -> Option<i64> {
+        if self.measure().is_some_and(|measure| !Measure::OF_FATE.contains(&measure)) {
+            return None;
+        }
+        let members = |set| fate.measures().and_then(|found| found.set(set)).into_iter().flatten();
+        Some(match self {
+            Self::Count(species) => forest[species] as i64,
+            Self::Population => forest.population() as i64,
+            Self::Number(measure) => match fate {
+                Fate::Settles(found) => found.number(measure)? as i64,
+                Fate::Never => Self::NEVER,
+                Fate::Unknown => Self::UNKNOWN,
+            },
+            Self::Member(set, species) => members(set).any(|&member| member == species).into(),
+            Self::Word(set, word) => members(set)
+                .filter(|&member| member / Self::SET_BITS == word)
+                .map(|member| 1 << (member % Self::SET_BITS))
+                .sum(),
+            Self::Unknown(_) => (*fate == Fate::Unknown).into(),
+            Self::Label(_) | Self::Limb { .. } | Self::Plane(_) => return None,
+        })
     }
 }
 
@@ -118,6 +176,10 @@ impl Gate {
             | Self::Xor(a, b) => ([a, b, b], 2),
         };
         wires.into_iter().take(count)
+    }
+
+    pub fn input(self) -> Option<Input> {
+        if let Self::Input(input) = self { Some(input) } else { None }
     }
 
     pub fn is_condition(self) -> bool {

@@ -1,42 +1,18 @@
 //! A program made ready to run on one thread, in the lanes that suit it.
 
-use fearless_simd::Simd;
-
-use super::gate::Input;
-use super::program::{Program, Width};
+use super::block::{Bits, Inputs};
+use super::program::Program;
 use super::registers::Registers;
-use crate::lanes::Lane;
-
-/// The most forests in a block.
-pub const BLOCK: usize = WORDS * 64;
-pub const WORDS: usize = 32;
-
-/// A truth value for each forest of a block.
-pub type Bits = [u64; WORDS];
-
-/// A block of forests, as a program sees it.
-pub trait Inputs {
-    fn len(&self) -> usize;
-
-    /// Writes one input for each forest. `out` has room for a whole block, and may be
-    /// overwritten to its end.
-    fn read<T: Lane, S: Simd>(&self, simd: S, input: Input, out: &mut [T]);
-}
+use crate::lanes::{Column, Lane, Typed, Vectors, Width, dispatch};
 
 /// Takes a program's numbers in whatever lanes it runs on, so that none has to be converted.
 pub trait ColumnReader<const COLUMNS: usize> {
     fn take<T: Lane>(&mut self, columns: [&[T]; COLUMNS]);
 }
 
-/// Appends one column.
-impl ColumnReader<1> for Vec<i64> {
-    fn take<T: Lane>(&mut self, [column]: [&[T]; 1]) {
-        self.extend(column.iter().map(|&value| value.into()));
-    }
-}
-
 pub struct Machine<'p> {
     lanes: Lanes<'p>,
+    vectors: Vectors,
     len: usize,
 }
 
@@ -59,39 +35,48 @@ macro_rules! with_registers {
 impl<'p> Machine<'p> {
     pub fn new(program: &'p Program) -> Self {
         let lanes = match program.width {
-            Width::Bits16 => Lanes::Narrow(Registers::new(program)),
-            Width::Bits32 => Lanes::Middle(Registers::new(program)),
-            Width::Bits64 | Width::Checked => Lanes::Wide(Registers::new(program)),
+            Some(Width::Bits16) => Lanes::Narrow(Registers::new(program)),
+            Some(Width::Bits32) => Lanes::Middle(Registers::new(program)),
+            Some(Width::Bits64) | None => Lanes::Wide(Registers::new(program)),
         };
-        Self { lanes, len: 0 }
+        Self { lanes, vectors: program.vectors, len: 0 }
     }
 
     /// Runs the program. Gives the first forest of the block, if any, where an output overflows.
-    pub fn run(&mut self, block: &impl Inputs) -> Option<usize> {
+    pub fn run(&mut self, block: &dyn Inputs) -> Option<usize> {
         self.len = block.len();
         with_registers!(&mut self.lanes, registers => registers.run(block))
     }
 
+    /// A condition at each forest of the last block.
     #[inline(always)]
-    fn bits(&self, output: usize) -> Bits {
+    pub fn bits(&self, output: usize) -> Bits {
         with_registers!(&self.lanes, registers => registers.bits(output, self.len))
     }
 
     /// How often some conditions are true in the last block, all together.
-    pub fn count(&self, outputs: impl IntoIterator<Item = usize>) -> u64 {
-        #[inline(always)]
-        fn ones(machine: &Machine, outputs: impl Iterator<Item = usize>) -> u64 {
-            let mut ones = 0;
-            for output in outputs {
-                ones += machine
-                    .bits(output)
-                    .iter()
-                    .map(|word| u64::from(word.count_ones()))
-                    .sum::<u64>();
+    pub fn count(&self, outputs: &[usize]) -> u64 {
+        let mut count = 0;
+        dispatch!(self.vectors, _simd => {
+            for &output in outputs {
+                for word in self.bits(output) {
+                    count += u64::from(word.count_ones());
+                }
             }
-            ones
-        }
-        crate::lanes::dispatch!(crate::lanes::Vectors::widest(), _simd => ones(self, outputs.into_iter()))
+        });
+        count
+    }
+
+    /// A number at each forest of the last block.
+    pub fn column(&self, output: usize) -> Column<'_> {
+        with_registers!(&self.lanes, registers => Typed::column(registers.numbers(output, self.len)))
+    }
+
+    /// Appends a number at each forest of the last block to `out`.
+    pub fn append(&self, output: usize, out: &mut Vec<i64>) {
+        let start = out.len();
+        out.resize(start + self.len, 0);
+        i64::column_mut(&mut out[start..]).copy(self.column(output), None, self.vectors);
     }
 
     /// The forests of the last block where a condition is true, in order.

@@ -1,20 +1,8 @@
 //! A circuit compiled for blocks of forests: instructions on registers, and the width of lanes.
 
-use foldhash::HashMap;
-
-use super::bounds::Bounds;
 use super::circuit::Circuit;
 use super::gate::{Arithmetic, Gate, Input, Wire};
-
-/// The narrowest lanes that hold every number in a program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Width {
-    Bits16,
-    Bits32,
-    Bits64,
-    /// Overflow cannot be ruled out, so each forest is run alone, with checks.
-    Checked,
-}
+use crate::lanes::{Vectors, Width};
 
 /// Where a wire's values are kept. Numbers and truth values have registers of their own.
 #[derive(Clone, Copy, Debug, Default)]
@@ -106,14 +94,17 @@ impl Instruction<Wire> {
 }
 
 /// A circuit under construction, with the wires that are to be read from it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Draft {
     pub circuit: Circuit,
-    outputs: Vec<Wire>,
+    pub outputs: Vec<Wire>,
 }
 
 pub struct Program {
-    pub(super) width: Width,
+    /// The narrowest lanes that hold every number. Where overflow cannot be ruled out there are
+    /// none, and each forest is run alone, with checks.
+    pub(super) width: Option<Width>,
+    pub(super) vectors: Vectors,
     /// Each instruction, with the register that it writes.
     pub(super) steps: Vec<(Instruction<Register>, Register)>,
     /// What each number register holds at first. Those of constants are never written.
@@ -131,20 +122,17 @@ impl Draft {
         self.outputs.len() - 1
     }
 
-    pub fn compile(&self) -> Program {
-        self.compile_within(|_, bounds| bounds)
+    pub fn compile(&self, vectors: Vectors) -> Program {
+        Program::new(&self.circuit, &self.outputs, vectors)
     }
+}
 
-    /// Compiles for forests whose inputs keep to tighter bounds than the circuit was built for.
-    pub fn compile_within(&self, tighten: impl Fn(Input, Bounds) -> Bounds) -> Program {
-        let inputs = self.circuit.gates().iter().enumerate();
-        let bounds: HashMap<Gate, _> =
-            inputs.map(|(at, &gate)| (gate, self.circuit.bounds(at))).collect();
+impl Program {
+    /// Compiles what `outputs` need of `source`.
+    pub fn new(source: &Circuit, outputs: &[Wire], vectors: Vectors) -> Self {
         let mut circuit = Circuit::default();
-        let bind = |own: &mut Circuit, input| {
-            own.input(input, bounds[&Gate::Input(input)].map(|bounds| tighten(input, bounds)))
-        };
-        let outputs = circuit.import(&self.circuit, &self.outputs, bind);
+        let bind = |own: &mut Circuit, input| own.input(input, source.bounds_of(input));
+        let outputs = circuit.import(source, outputs, bind);
         let gates = circuit.gates();
         let instructions: Vec<_> =
             gates.iter().map(|&gate| Instruction::for_gate(&circuit, gate)).collect();
@@ -188,8 +176,9 @@ impl Draft {
         let [numbers, truths] = files.map(|file| file.first_values);
         let outputs =
             outputs.into_iter().map(|wire| (wire, register_of(&registers, wire))).collect();
-        Program {
+        Self {
             width: width_of(&circuit),
+            vectors,
             steps,
             numbers,
             truths: truths.len(),
@@ -212,15 +201,11 @@ impl File {
     }
 }
 
-fn width_of(circuit: &Circuit) -> Width {
+fn width_of(circuit: &Circuit) -> Option<Width> {
     let mut size = 0;
     for gate in 0..circuit.gates().len() {
-        let Some(bounds) = circuit.bounds(gate) else { return Width::Checked };
+        let bounds = circuit.bounds(gate)?;
         size = size.max(bounds.low.unsigned_abs()).max(bounds.high.unsigned_abs());
     }
-    match size {
-        ..=0x7fff => Width::Bits16,
-        0x8000..=0x7fff_ffff => Width::Bits32,
-        _ => Width::Bits64,
-    }
+    Some(Width::holding(size))
 }

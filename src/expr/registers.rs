@@ -7,10 +7,10 @@ use std::array;
 
 use fearless_simd::prelude::*;
 
+use super::block::{BLOCK, Bits, Inputs, WORDS};
 use super::gate::{Arithmetic, Gate, Input};
-use super::machine::{BLOCK, Bits, Inputs, WORDS};
-use super::program::{Instruction, Program, Register, Width};
-use crate::lanes::{Divisor, Lane, Mask, Vector, Vectors, dispatch, load, splat};
+use super::program::{Instruction, Program, Register};
+use crate::lanes::{Divisor, Lane, Mask, Typed, Vector, dispatch, load, splat};
 
 /// The numbers of the forests that share one word of [`Bits`].
 type Group<T> = [T; 64];
@@ -83,7 +83,7 @@ macro_rules! each_vector {
     };
 }
 
-impl<'p, T: Lane> Registers<'p, T> {
+impl<'p, T: Typed> Registers<'p, T> {
     pub fn new(program: &'p Program) -> Self {
         let filled = |&value| Some(Box::new(Numbers([[T::wrap(value); 64]; WORDS])));
         let numbers = NumberFile(program.numbers.iter().map(filled).collect());
@@ -91,11 +91,11 @@ impl<'p, T: Lane> Registers<'p, T> {
     }
 
     /// Runs the program. Gives the first forest of the block, if any, where an output overflows.
-    pub fn run(&mut self, block: &impl Inputs) -> Option<usize> {
-        if self.program.width == Width::Checked {
+    pub fn run(&mut self, block: &dyn Inputs) -> Option<usize> {
+        if self.program.width.is_none() {
             return self.run_checked(block);
         }
-        dispatch!(Vectors::widest(), simd => run_steps(simd, self.program, block, &mut self.numbers, &mut self.truths));
+        dispatch!(self.program.vectors, simd => run_steps(simd, self.program, block, &mut self.numbers, &mut self.truths));
         None
     }
 
@@ -115,12 +115,12 @@ impl<'p, T: Lane> Registers<'p, T> {
         &self.numbers.groups(self.program.outputs[output].1).as_flattened()[..len]
     }
 
-    fn run_checked(&mut self, block: &impl Inputs) -> Option<usize> {
+    fn run_checked(&mut self, block: &dyn Inputs) -> Option<usize> {
         let Program { circuit, outputs, .. } = self.program;
         let columns = circuit.gates().iter().filter_map(|&gate| {
             let Gate::Input(input) = gate else { return None };
             let mut column = vec![0_i64; BLOCK];
-            dispatch!(Vectors::widest(), simd => block.read(simd, input, &mut column));
+            block.read(self.program.vectors, input, i64::column_mut(&mut column));
             Some((input, column))
         });
         let columns: foldhash::HashMap<Input, Vec<i64>> = columns.collect();
@@ -152,10 +152,10 @@ fn truth(truths: &[Truths], register: Register) -> Bits {
 }
 
 #[inline(always)]
-fn run_steps<T: Lane, S: Simd>(
+fn run_steps<T: Typed, S: Simd>(
     simd: S,
     program: &Program,
-    block: &impl Inputs,
+    block: &dyn Inputs,
     numbers: &mut NumberFile<T>,
     truths: &mut [Truths],
 ) {
@@ -177,10 +177,11 @@ fn run_steps<T: Lane, S: Simd>(
             _ => {
                 let mut out = numbers.0[index].take().expect("registers are put back");
                 match *instruction {
-                    Instruction::Read(input) if target.uniform => {
-                        block.read(simd, input, &mut out.0[0])
+                    Instruction::Read(input) => {
+                        let groups = if target.uniform { 1 } else { WORDS };
+                        let column = T::column_mut(out.0[..groups].as_flattened_mut());
+                        block.read(program.vectors, input, column);
                     }
-                    Instruction::Read(input) => block.read(simd, input, out.0.as_flattened_mut()),
                     _ => numbers.calculate(simd, instruction, truths, rounds, &mut out.0),
                 }
                 numbers.0[index] = Some(out);

@@ -109,13 +109,12 @@ impl Scope {
     }
 
     fn name(&mut self, name: &Token) -> Parsed<Term> {
-        let measure = Measure::NUMERIC.into_iter().find(|measure| name.is(measure.name()));
+        let numbers = Measure::ALL.iter().copied().filter(|measure| !measure.is_set());
+        let measure = numbers.clone().find(|measure| name.is(measure.name()));
         Ok(if let Some(species) = self.variable(&name.text) {
             self.circuit.input(Input::Count(species), None).into()
-        } else if let Some(measure) = measure {
-            let best = self.circuit.input(Input::Number(Measure::Best), None);
-            let never = !self.circuit.at_least(best, 0);
-            Term { never, ..self.circuit.input(Input::Number(measure), None).into() }
+        } else if let Some(measure) = measure.filter(|measure| is_reserved(measure.name())) {
+            self.measure(measure)
         } else if name.is("N") {
             self.circuit.input(Input::Population, None).into()
         } else if name.is("never") {
@@ -128,10 +127,19 @@ impl Scope {
             self.circuit.input(Input::Count(species), None).into()
         } else if let Some(&term) = self.definitions.get(&*name.text) {
             term
+        } else if let Some(measure) = measure {
+            // The name of this measure is not reserved, so a file's own names have hidden it.
+            self.measure(measure)
         } else {
             let own = self.species.keys().chain(self.definitions.keys()).map(String::as_str);
-            return Err(name.mistake(unknown("name", &name.text, own.chain(VALUES))));
+            let known = own.chain(VALUES).chain(numbers.map(|measure| measure.name()));
+            return Err(name.mistake(unknown("name", &name.text, known)));
         })
+    }
+
+    fn measure(&mut self, measure: Measure) -> Term {
+        let number = self.circuit.unbounded(Input::Number(measure));
+        Term { never: !self.circuit.at_least(number, 0), ..number.into() }
     }
 
     fn forest(&mut self, counts: &[Syntax], whole: &Syntax) -> Parsed<Term> {

@@ -1,9 +1,11 @@
 //! What some outputs of a circuit depend on, and copying just that into another.
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
 
 use super::circuit::{Bind, Circuit};
-use super::gate::{Arithmetic, Gate, Input, Wire};
+use super::gate::{Gate, Input, Wire};
 
 impl Circuit {
     /// The gates that `outputs` depend on, in order.
@@ -28,43 +30,29 @@ impl Circuit {
         })
     }
 
-    /// The remainders of linear sums by constants, if `outputs` depend on the inputs only by them.
-    pub fn remainders_behind(&self, outputs: &[Wire]) -> Option<Vec<Wire>> {
-        let (mut linear, mut remainders) = (HashSet::default(), Vec::new());
-        for gate in self.needed_for(outputs) {
-            let is_linear = |wire: Wire| linear.contains(&wire.gate());
-            let is_constant = |wire| self.value_of(wire).is_some();
-            match self.gates()[gate] {
-                Gate::Input(_) => {}
-                other if !other.operands().any(is_linear) => continue,
-                Gate::Arithmetic(Arithmetic::Rem, _, by) if self.value_of(by)? != 0 => {
-                    remainders.push(Wire { gate: gate as u32, negated: false });
-                    continue;
-                }
-                Gate::Arithmetic(Arithmetic::Mul, a, b) if is_constant(a) || is_constant(b) => {}
-                Gate::Arithmetic(Arithmetic::Add | Arithmetic::Sub, a, b)
-                    if [a, b].into_iter().all(|wire| is_linear(wire) || is_constant(wire)) => {}
-                _ => return None,
-            }
-            linear.insert(gate);
+    /// The condition that some measure which `outputs` depend on is unknown.
+    pub fn is_unknown(&mut self, outputs: &[Wire]) -> Wire {
+        let measures: BTreeSet<_> = self.inputs_of(outputs).filter_map(Input::measure).collect();
+        let mut known = Wire::TRUE;
+        for measure in measures {
+            let unknown = self.input(Input::Unknown(measure), None);
+            let is_known = self.is_zero(unknown);
+            known = self.and(known, is_known);
         }
-        outputs.iter().all(|wire| !linear.contains(&wire.gate())).then_some(remainders)
+        !known
     }
 
     /// Copies what `outputs` need from `source`, with each input replaced as `bind` says.
     pub fn import(&mut self, source: &Self, outputs: &[Wire], mut bind: impl Bind) -> Vec<Wire> {
+        self.copy_gates(source, outputs, &mut bind)
+    }
+
+    fn copy_gates(&mut self, source: &Self, outputs: &[Wire], bind: &mut dyn Bind) -> Vec<Wire> {
         let mut copies = HashMap::from_iter([(Wire::TRUE.gate(), Wire::TRUE)]);
         let copy_of = |copies: &HashMap<usize, Wire>, wire: Wire| {
             Some(copies.get(&wire.gate())?.negated_if(wire.negated))
         };
         for gate in source.needed_for(outputs) {
-            let fold = source.folds.get(&gate);
-            if let Some(copy) =
-                fold.and_then(|fold| self.refold(fold, |wire| copy_of(&copies, wire)))
-            {
-                copies.insert(gate, copy);
-                continue;
-            }
             let at = |wire| copy_of(&copies, wire).expect("a gate comes after its operands");
             let copy = match source.gates()[gate] {
                 Gate::True => Wire::TRUE,

@@ -62,7 +62,13 @@ pub fn ramp<T: Lane, S: Simd>(simd: S) -> Vector<T, S> {
 }
 
 pub trait Lane:
-    SimdIntElement + num_traits::WrappingAdd + Into<i64> + Send + Sync + 'static
+    SimdIntElement
+    + num_traits::WrappingAdd
+    + num_traits::SaturatingAdd
+    + Into<i64>
+    + Send
+    + Sync
+    + 'static
 {
     const WIDTH: u32;
     const LARGEST: Self;

@@ -6,72 +6,12 @@ use std::ops::Range;
 use itertools::Itertools;
 use num_traits::Zero;
 
-use super::{Invariant, Puzzle, Rule};
-use crate::error::{Mistake, Result};
-use crate::expr::syntax::{Comparison, Syntax};
-use crate::expr::tokens::{Parsed, Token};
-use crate::expr::{Arithmetic, Bind, Circuit, Expression, Scope, Term, Value, Wire};
+use super::{Declared, Invariant, Puzzle, Rule};
+use crate::error::Result;
+use crate::expr::syntax::Comparison;
+use crate::expr::{Arithmetic, Bind, Circuit, Input, Term, Value, Wire};
 use crate::forest::Forest;
 use crate::measures::Fate;
-
-/// The class of a forest that meets no declared condition.
-const OTHER: &str = "other";
-
-/// Classes that a file declares. A forest is in the first one whose condition it meets.
-#[derive(Clone, Debug)]
-pub struct Declared {
-    labels: Vec<String>,
-    /// For each label but `other`, whether a forest has it.
-    members: Vec<Expression>,
-    /// The place of a forest's label.
-    number: Expression,
-}
-
-impl Declared {
-    /// The name of the claim that no move changes the class.
-    pub const INVARIANCE: &str = "class_invariance";
-    const MAX: usize = 1_000;
-
-    /// Lowers one `class` line, and makes its label a name for the forests that have it.
-    pub(super) fn add(
-        classes: &mut Vec<(String, Term)>,
-        scope: &mut Scope,
-        label: &Token,
-        syntax: &Syntax,
-    ) -> Parsed<()> {
-        if label.text == OTHER {
-            return Err(label.mistake("`other` is the class of forests that meet no condition"));
-        }
-        if classes.len() == Self::MAX {
-            return Err(label.mistake(format!("the limit is {} declared classes", Self::MAX)));
-        }
-        let condition = scope.condition(syntax)?;
-        let circuit = &mut scope.circuit;
-        if circuit.inputs_of(&condition.wires()).any(|input| input.measure().is_some()) {
-            let message = "a class depends on the counts alone, and not on a measure";
-            return Err(Mistake::new(syntax.span.clone(), message));
-        }
-        let members = classes.iter().map(|&(_, member)| member);
-        let earlier = members.fold(Wire::FALSE.into(), |any, member| circuit.either(any, member));
-        let member = circuit.both(earlier.negated(), condition);
-        classes.push((label.text.to_string(), member));
-        scope.define(label, member)
-    }
-
-    pub(super) fn new(classes: &[(String, Term)], circuit: &mut Circuit) -> Option<Self> {
-        classes.first()?;
-        let mut number = Term::from(circuit.constant(classes.len() as i64));
-        for (place, &(_, member)) in classes.iter().enumerate().rev() {
-            let place = circuit.constant(place as i64).into();
-            number = circuit.choose(member, place, number);
-        }
-        Some(Self {
-            labels: classes.iter().map(|(label, _)| label.clone()).chain([OTHER.into()]).collect(),
-            members: classes.iter().map(|(label, m)| Expression::new(label, circuit, *m)).collect(),
-            number: Expression::new("class", circuit, number),
-        })
-    }
-}
 
 /// `c0_2` for the values 0 and 2. The letter keeps spreadsheets from seeing a number or a date.
 fn derived_label(values: impl IntoIterator<Item = impl Display>) -> String {
@@ -85,11 +25,6 @@ impl Puzzle {
     /// The labels that the file declares, if any.
     pub fn class_labels(&self) -> Option<&[String]> {
         self.declared.as_ref().map(|declared| &declared.labels[..declared.members.len()])
-    }
-
-    /// The size of the conditions that the file declares.
-    pub(crate) fn class_gates(&self) -> usize {
-        self.declared.iter().flat_map(|declared| &declared.members).map(Expression::gates).sum()
     }
 
     /// The group of the invariants' values, such as `Z × Z3`; `1` if there are none.
@@ -114,12 +49,17 @@ impl Puzzle {
     /// A declared condition has no value at this forest.
     pub fn class(&self, forest: &Forest) -> Result<String> {
         let Some(declared) = &self.declared else {
-            return Ok(derived_label(self.class_invariants().map(|each| each.value(forest))));
+            return Ok(self.derived_class(forest));
         };
         Ok(match declared.number.evaluate(forest, &Fate::Unknown)? {
             Value::Number(place) => declared.labels[place as usize].clone(),
             Value::Never | Value::Truth(_) => unreachable!("the number is a choice of constants"),
         })
+    }
+
+    /// The label that the invariants give a forest.
+    pub(crate) fn derived_class(&self, forest: &Forest) -> String {
+        derived_label(self.class_invariants().map(|each| each.value(forest)))
     }
 
     /// Numbers the classes of the forests up to `max`. Where the invariants make more than `most`
@@ -139,6 +79,43 @@ impl Puzzle {
             }
         }
         ClassNumbers::Derived(digits)
+    }
+
+    /// The class of the forests up to `max`, as numbers that are all equal just if the classes are.
+    /// Each comes with how many values it has. Where one is enough, it is the class's number.
+    pub(crate) fn class_words(&self, max: u64, circuit: &mut Circuit) -> Vec<(Term, u64)> {
+        /// A word takes no further digit past 32-bit lanes.
+        const MOST_VALUES: u64 = 1 << 30;
+        let word = |numbers: ClassNumbers, circuit: &mut Circuit| {
+            (numbers.number(circuit, Circuit::unbounded), numbers.count())
+        };
+        if let Some(declared) = &self.declared {
+            return vec![word(ClassNumbers::Declared(declared), circuit)];
+        }
+        let mut words = Vec::new();
+        let mut digits = Vec::new();
+        let mut values = 1_u64;
+        for (at, invariant) in self.invariants().iter().enumerate() {
+            if invariant.is_population() {
+                continue;
+            }
+            let digit = Digit::new(invariant, max);
+            let Some(own) = digit.values.as_ref().map(|values| radix(values) as u64) else {
+                for limb in 0..invariant.limbs(max) {
+                    let bits = circuit.unbounded(Input::Limb { invariant: at, limb });
+                    words.push((bits.into(), 1 << Input::LIMB_BITS));
+                }
+                continue;
+            };
+            if !digits.is_empty() && own > MOST_VALUES / values {
+                words.push(word(ClassNumbers::Derived(std::mem::take(&mut digits)), circuit));
+                values = 1;
+            }
+            digits.push(digit);
+            values *= own;
+        }
+        words.push(word(ClassNumbers::Derived(digits), circuit));
+        words
     }
 
     /// The condition that a move of `rule` keeps the class of the forest that `bind` supplies,

@@ -11,76 +11,26 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{One, Signed, ToPrimitive, Zero};
 
-use super::lattice::{self, Lattice, Vector, add_multiple};
+use super::invariant::{Invariant, dot};
+use super::lattice::{Lattice, Vector, add_multiple};
 use super::smith::{self, Matrix};
-use super::{Puzzle, Rule, Trend};
-use crate::expr::{Arithmetic, Bind, Circuit, Input, Wire};
+use super::{Puzzle, Trend};
 
 /// Shortening compares all pairs, and nobody reads a larger basis.
 const MOST_TO_SHORTEN: usize = 40;
 const MOST_PASSES: usize = 20;
 
-/// A weighted sum of the counts that no move changes, exactly or modulo some number.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Invariant {
-    weights: Vector,
-    modulus: BigInt,
-    species: usize,
+impl Puzzle {
+    /// A basis of the linear invariants: the exact ones, then the modular ones.
+    ///
+    /// It depends on the rules' changes alone, and not on their order. If the population is
+    /// conserved, it comes first.
+    pub fn invariants(&self) -> &[Invariant] {
+        self.invariants.get_or_init(|| derive(self))
+    }
 }
 
 impl Invariant {
-    /// The weight of each species.
-    pub fn coefficients(&self) -> Vec<BigInt> {
-        (0..self.species).map(|s| self.weights.get(&s).cloned().unwrap_or_default()).collect()
-    }
-
-    /// Zero for a sum that is conserved exactly.
-    pub fn modulus(&self) -> &BigInt {
-        &self.modulus
-    }
-
-    /// The value at a forest.
-    pub fn value(&self, counts: &[u64]) -> BigInt {
-        self.residue(self.weights.iter().map(|(&species, weight)| weight * counts[species]).sum())
-    }
-
-    /// Whether a move of `rule` leaves the value as it is.
-    pub fn is_kept_by(&self, rule: &Rule) -> bool {
-        self.residue(dot(&lattice::change_of(rule), &self.weights)).is_zero()
-    }
-
-    pub(crate) fn is_population(&self) -> bool {
-        self.modulus.is_zero()
-            && self.weights.len() == self.species
-            && self.weights.values().all(One::is_one)
-    }
-
-    pub(super) fn is_touched_by(&self, rule: &Rule) -> bool {
-        rule.changes().iter().any(|(species, _)| self.weights.contains_key(species))
-    }
-
-    pub(super) fn is_small(&self) -> bool {
-        self.weights.values().chain([&self.modulus]).all(|number| number.bits() < 32)
-    }
-
-    /// The weights and the modulus, if they are small enough for gates.
-    pub(crate) fn small(&self) -> Option<(Vec<(usize, i64)>, i64)> {
-        let weights = self.weights.iter().filter_map(|(&s, weight)| Some((s, weight.to_i64()?)));
-        self.is_small().then(|| weights.collect()).zip(self.modulus.to_i64())
-    }
-
-    /// [`Self::value`] in gates, if the invariant is small enough.
-    pub(super) fn build(&self, circuit: &mut Circuit, mut bind: impl Bind) -> Option<Wire> {
-        let (weights, modulus) = self.small()?;
-        let terms = weights.into_iter().map(|(species, weight)| {
-            let count = bind(circuit, Input::Count(species));
-            circuit.with_constant(Arithmetic::Mul, count, weight)
-        });
-        let terms = terms.collect_vec();
-        let sum = circuit.sum(terms);
-        Some(if modulus == 0 { sum } else { circuit.with_constant(Arithmetic::Rem, sum, modulus) })
-    }
-
     /// The invariant as an expression, such as `(goats + wolves) % 2`.
     pub fn expression(&self, puzzle: &Puzzle) -> String {
         let mut sum = String::new();
@@ -99,34 +49,9 @@ impl Invariant {
             (false, _) => format!("({sum}) % {}", self.modulus),
         }
     }
-
-    fn residue(&self, value: BigInt) -> BigInt {
-        if self.modulus.is_zero() { value } else { value.mod_floor(&self.modulus) }
-    }
-
-    /// The same kind of invariant, with the weights `scale * self + factor * other`.
-    fn combined(&self, scale: i64, factor: &BigInt, other: &Vector) -> Self {
-        let mut weights = self.weights.iter().map(|(&s, weight)| (s, weight * scale)).collect();
-        add_multiple(&mut weights, factor, other);
-        let residues = weights.into_iter().map(|(s, weight)| (s, self.residue(weight)));
-        Self { weights: residues.filter(|(_, weight)| !weight.is_zero()).collect(), ..self.clone() }
-    }
-
-    /// Smaller is easier to read: small weights, few of them negative, early species first.
-    fn clumsiness(&self) -> impl Ord + use<> {
-        let size: BigInt = self.weights.values().map(Signed::abs).sum();
-        let negative = self.weights.values().filter(|weight| weight.is_negative()).count();
-        let entries =
-            self.weights.iter().map(|(&s, w)| (s, w.is_negative(), w.abs())).collect_vec();
-        (size + negative, entries)
-    }
 }
 
-fn dot(short: &Vector, long: &Vector) -> BigInt {
-    short.iter().filter_map(|(column, value)| Some(value * long.get(column)?)).sum()
-}
-
-pub fn derive(puzzle: &Puzzle) -> Vec<Invariant> {
+fn derive(puzzle: &Puzzle) -> Vec<Invariant> {
     let species = puzzle.species().len();
     let invariant = |weights, modulus| Invariant { weights, modulus, species };
     let (exact, modular): (Vec<_>, Vec<_>) = generators(puzzle.lattice(), species)

@@ -2,6 +2,8 @@
 
 mod builtin;
 mod classes;
+mod declared;
+mod invariant;
 mod invariants;
 pub(crate) mod lattice;
 mod load;
@@ -12,17 +14,16 @@ mod rules_file;
 mod smith;
 mod stable;
 mod statement;
-mod symmetry;
 mod trend;
 mod typed_forest;
 mod weights;
 
 pub use builtin::{BUILTINS, Builtin};
-pub(crate) use classes::{ClassNumbers, Declared};
-pub use invariants::Invariant;
+pub(crate) use classes::ClassNumbers;
+pub(crate) use declared::Declared;
+pub use invariant::Invariant;
 pub(crate) use model::COLUMNS;
 pub use model::Puzzle;
 pub use rule::Rule;
 pub use stable::{StableFamilies, StableFamily};
-pub(crate) use symmetry::Symmetry;
 pub(crate) use trend::Trend;

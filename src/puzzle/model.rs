@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use itertools::Itertools;
 
 use super::lattice::{self, Lattice};
-use super::{Declared, Invariant, Rule, invariants, typed_forest};
+use super::{Declared, Invariant, Rule, typed_forest};
 use crate::error::{Error, Result};
 use crate::expr::syntax::{self, Form, Syntax};
 use crate::expr::tokens::{Parsed, Tokens};
@@ -39,7 +39,7 @@ pub struct Puzzle {
     pub(super) claims: Vec<Claim>,
     pub(super) start: Option<Forest>,
     lattice: OnceLock<Lattice>,
-    invariants: OnceLock<Vec<Invariant>>,
+    pub(super) invariants: OnceLock<Vec<Invariant>>,
 }
 
 impl Puzzle {
@@ -224,13 +224,5 @@ impl Puzzle {
     /// All whole combinations of the rules' changes.
     pub(crate) fn lattice(&self) -> &Lattice {
         self.lattice.get_or_init(|| Lattice::spanned_by(self.rules.iter().map(lattice::change_of)))
-    }
-
-    /// A basis of the linear invariants: the exact ones, then the modular ones.
-    ///
-    /// It depends on the rules' changes alone, and not on their order. If the population is
-    /// conserved, it comes first.
-    pub fn invariants(&self) -> &[Invariant] {
-        self.invariants.get_or_init(|| invariants::derive(self))
     }
 }

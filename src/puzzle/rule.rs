@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use num_rational::Ratio;
+use num_bigint::BigInt;
+use num_rational::{BigRational, Ratio};
 
 use crate::expr::{Arithmetic, Bind, Circuit, Input, Wire};
 use crate::forest::Forest;
@@ -67,8 +68,18 @@ impl Rule {
         &self.changes
     }
 
-    pub(crate) fn rate(&self) -> Ratio<u64> {
+    /// The rate in random play, as a numerator and a denominator with no common factor.
+    pub fn rate(&self) -> Ratio<u64> {
         self.rate
+    }
+
+    /// The weight in random play at a forest: the rate, times the number of ways to pick the
+    /// animals that the rule takes. It is zero where the rule does not apply.
+    pub fn weight(&self, forest: &Forest) -> BigRational {
+        let ways = self.takes.iter().map(|&(species, count)| {
+            num_integer::binomial(BigInt::from(forest[species]), count.into())
+        });
+        BigRational::new(ways.product::<BigInt>() * *self.rate.numer(), (*self.rate.denom()).into())
     }
 
     pub(crate) fn taken(&self, species: usize) -> u64 {
@@ -127,6 +138,17 @@ impl Rule {
             let enough = circuit.at_least(count, least as i64);
             circuit.and(guard, enough)
         })
+    }
+
+    /// The condition that the rule applies, and leads past the population `max`.
+    pub(crate) fn leaves(&self, max: i64, circuit: &mut Circuit, mut bind: impl Bind) -> Wire {
+        if self.growth() <= 0 {
+            return Wire::FALSE;
+        }
+        let population = bind(circuit, Input::Population);
+        let is_near = circuit.at_least(population, max - self.growth() + 1);
+        let applies = self.guard(circuit, bind);
+        circuit.and(is_near, applies)
     }
 
     /// [`Self::apply`] in gates: what an input that is `before` now comes to after a move.

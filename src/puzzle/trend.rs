@@ -18,14 +18,20 @@ pub(crate) enum Trend {
     MayRise,
 }
 
+impl Trend {
+    pub fn of<'r>(rules: impl Iterator<Item = &'r Rule>) -> Self {
+        match rules.map(|rule| rule.growth().signum()).minmax().into_option() {
+            None | Some((_, -1)) => Self::Falls,
+            Some((0, 0)) => Self::Stays,
+            Some((_, 0)) => Self::FallsOrStays,
+            Some(_) => Self::MayRise,
+        }
+    }
+}
+
 impl Puzzle {
     pub(crate) fn trend(&self) -> Trend {
-        match self.rules.iter().map(|rule| rule.growth().signum()).minmax().into_option() {
-            None | Some((_, -1)) => Trend::Falls,
-            Some((0, 0)) => Trend::Stays,
-            Some((_, 0)) => Trend::FallsOrStays,
-            Some(_) => Trend::MayRise,
-        }
+        Trend::of(self.rules.iter())
     }
 
     /// Finds a population that no forest reached from `start` exceeds, if that is easy. The bound

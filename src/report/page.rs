@@ -4,10 +4,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::census::Census;
+use super::Summary;
 use super::charts::Chart;
-use super::tally::Statistics;
-use super::whole::Summary;
+use crate::census::{Census, Statistics};
 use crate::claims::Check;
 use crate::puzzle::Puzzle;
 use crate::text::with_commas;
@@ -65,7 +64,7 @@ fn verdicts(checks: &[Check]) -> Markup {
                 tr {
                     td { (check.name) }
                     td class=(check.verdict) { strong { (check.verdict) } }
-                    td.number { (with_commas(check.checked)) " " (check.unit) }
+                    td.number { (with_commas(check.checked)) " " (check.unit) br; (check.method) }
                     td.number { (with_commas(check.failures)) }
                     td {
                         code { (check.claim) }

@@ -2,10 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::census::Census;
 use super::csv_failure;
-use super::distribution::Distribution;
-use super::tally::Statistics;
+use crate::census::{Census, Statistics};
 use crate::text::cell;
 
 /// Writes one table of a census.
@@ -14,8 +12,8 @@ pub type Writer = fn(&Census, &mut dyn Write) -> io::Result<()>;
 /// The name of each table, and what writes it.
 pub const FILES: [(&str, Writer); 4] = [
     ("classes.csv", classes),
-    ("steps.csv", |census, out| distribution(census, "steps", &census.tally.steps, out)),
-    ("survivors.csv", |census, out| distribution(census, "best", &census.tally.best, out)),
+    ("steps.csv", |census, out| distribution("steps", census.by_steps(), out)),
+    ("survivors.csv", |census, out| distribution("best", census.by_best(), out)),
     ("claims.csv", claims),
 ];
 
@@ -37,27 +35,24 @@ fn table<R: IntoIterator<Item = String>>(
 
 fn classes(census: &Census, out: &mut dyn Write) -> io::Result<()> {
     let header = [&["population", "class"][..], &Statistics::COLUMNS].concat();
-    let rows = census.tally.layers.iter().map(|(population, class, statistics)| {
-        let names = [population.to_string(), census.classes.label(*class as u64)];
-        names.into_iter().chain(statistics.cells())
+    let rows = census.layers().map(|(population, class, statistics)| {
+        [population.to_string(), class].into_iter().chain(statistics.cells())
     });
     table(&header, rows, out)
 }
 
 fn distribution(
-    census: &Census,
     measure: &str,
-    distribution: &Distribution,
+    rows: impl Iterator<Item = (String, u64, u64)>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let rows = distribution.iter().map(|(class, value, forests)| {
-        [census.classes.label(class as u64), value.to_string(), forests.to_string()]
-    });
+    let rows = rows.map(|(class, value, forests)| [class, value.to_string(), forests.to_string()]);
     table(&["class", measure, "forests"], rows, out)
 }
 
 fn claims(census: &Census, out: &mut dyn Write) -> io::Result<()> {
-    let header = ["name", "verdict", "checked", "failures", "counterexample", "unit", "claim"];
+    let header =
+        ["name", "verdict", "checked", "failures", "counterexample", "unit", "claim", "method"];
     let rows = census.checks.iter().map(|check| {
         [
             check.name.clone(),
@@ -67,6 +62,7 @@ fn claims(census: &Census, out: &mut dyn Write) -> io::Result<()> {
             check.counterexample.as_ref().map(ToString::to_string).unwrap_or_default(),
             check.unit.to_owned(),
             check.claim.clone(),
+            check.method.to_string(),
         ]
     });
     table(&header, rows, out)

@@ -1,30 +1,29 @@
 //! The CSV table with a row for each forest.
 
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Seek, Write};
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
-use super::encode::{Encoder, Encoding};
+use super::columns::{Cells, Column};
+use super::csv_line;
+use super::encode::Encoder;
 use super::list::ForestReader;
 use crate::error::{Error, Result, unknown};
-use crate::explore::{Sweep, batch_size, fates, fates_of_batch};
+use crate::explore::{Answers, Layer, Sweep, answers};
+use crate::expr::BLOCK;
 use crate::forest::Forest;
-use crate::measures::{Fate, Measure};
+use crate::measures::Measure;
 use crate::puzzle::Puzzle;
 use crate::settings::Settings;
-use crate::text::cell;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Column {
-    Count(usize),
-    Population,
-    Class,
-    Fate,
-    Measure(Measure),
-}
+/// With so many rows to a batch, writing them outweighs a sweep of ordinary size.
+const LARGEST_BATCH: u64 = 1 << 20;
+/// A thread encodes about so many numbers at a time.
+const NUMBERS_AT_ONCE: usize = 48 * BLOCK;
 
 /// A CSV table with a row for each forest.
 ///
@@ -39,18 +38,18 @@ pub enum Column {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Table<'p> {
-    pub(super) puzzle: &'p Puzzle,
-    pub(super) columns: Vec<Column>,
+    puzzle: &'p Puzzle,
+    columns: Vec<Column>,
 }
 
 impl<'p> Table<'p> {
-    /// Every column: each species, `population`, `class`, `fate` and the measures.
+    /// The usual columns: each species, `population`, `class`, `fate` and the measures of a fate.
     pub fn new(puzzle: &'p Puzzle) -> Self {
         let counts = (0..puzzle.species().len()).map(Column::Count);
         let rest = [Column::Population, Column::Class, Column::Fate];
         Self {
             puzzle,
-            columns: counts.chain(rest).chain(Measure::ALL.map(Column::Measure)).collect(),
+            columns: counts.chain(rest).chain(Measure::OF_FATE.map(Column::Measure)).collect(),
         }
     }
 
@@ -59,12 +58,12 @@ impl<'p> Table<'p> {
     /// # Errors
     /// There is no column of some name, or no name.
     pub fn columns(self, names: &[impl AsRef<str>]) -> Result<Self> {
-        let all = Self::new(self.puzzle);
+        let mut all = Self::new(self.puzzle).columns;
+        all.extend(Measure::ALL.iter().copied().map(Column::Measure));
+        let known = all.iter().map(|column| column.name(self.puzzle));
         let find = |name: &str| {
-            let column = all.columns.iter().copied().find(|&column| all.name(column) == name);
-            column.ok_or_else(|| {
-                Error::Input(unknown("column", name, all.columns.iter().map(|&c| all.name(c))))
-            })
+            let at = known.clone().position(|known| known == name);
+            at.map(|at| all[at]).ok_or_else(|| Error::Input(unknown("column", name, known.clone())))
         };
         let columns: Vec<_> = names.iter().map(|name| find(name.as_ref().trim())).try_collect()?;
         if columns.is_empty() {
@@ -88,27 +87,49 @@ impl<'p> Table<'p> {
         last: u64,
         mut out: impl Write,
     ) -> Result<u64> {
-        let (sweep, wanted) = (sweep.as_far_as_needed_for(last), self.measures());
-        sweep.admit(&wanted)?;
+        let sweep = sweep.as_far_as_needed_for(last);
+        sweep.admit_by(|sweep| self.bytes(sweep))?;
         self.write_header(&mut out)?;
-        let encoding = Encoding::new(self, &sweep);
-        let encoders = encoding.iter().cycle().take(2 * rayon::current_num_threads());
-        let (mut encoders, mut unknown) = (encoders.map(Encoder::new).collect_vec(), 0);
-        sweep.run(&wanted, |layer| match &encoding {
-            _ if layer.population as u64 > last => Ok(()),
-            Some(encoding) => encoding.write_layer(layer, &mut encoders, &mut out),
-            None => (0..layer.len).chunks(1024).into_iter().try_for_each(|places| {
-                let mut fate_at = layer.fates();
-                let (forests, fates): (Vec<_>, Vec<_>) =
-                    places.map(|at| (layer.forest(at), fate_at(at))).unzip();
-                unknown += fates
-                    .iter()
-                    .filter(|fate| **fate == Fate::Unknown && !wanted.is_empty())
-                    .count();
-                self.write_rows(forests.iter().zip(&fates), &mut out)
-            }),
+        let cells = Cells::new(self.puzzle, &self.columns, sweep.max);
+        let mut query = cells.query.clone();
+        let numbers = query.draft.outputs.len();
+        let unknown = query.draft.circuit.is_unknown(&cells.query.draft.outputs);
+        let [unknown, fault] = [unknown, cells.fault].map(|wire| query.draft.output(wire));
+        let part = |_| Part {
+            encoder: Encoder::new(&cells),
+            numbers: Vec::new(),
+            unknown: 0,
+            fault: None,
+        };
+        let mut parts = (0..2 * rayon::current_num_threads()).map(part).collect_vec();
+        let len = (NUMBERS_AT_ONCE / numbers).max(1);
+        sweep.plan(&query)?.run(|layer| {
+            for first in (0..layer.len).step_by(len * parts.len()) {
+                let busy = parts.len().min((layer.len - first).div_ceil(len));
+                parts[..busy].par_iter_mut().enumerate().for_each(|(at, part)| {
+                    let start = first + at * len;
+                    part.encode(
+                        layer,
+                        start..layer.len.min(start + len),
+                        [numbers, unknown, fault],
+                    );
+                });
+                for part in &mut parts[..busy] {
+                    if let Some(place) = part.fault {
+                        self.puzzle.class(&layer.forest(place))?;
+                    }
+                    out.write_all(part.encoder.drain()).map_err(failed)?;
+                }
+            }
+            let is_last = layer.population as u64 == last;
+            Ok(if is_last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
-        Ok(unknown as u64 + encoders.iter().map(|encoder| encoder.unknown).sum::<u64>())
+        Ok(parts.iter().map(|part| part.unknown).sum())
+    }
+
+    /// The memory for a table of a sweep.
+    pub(super) fn bytes(&self, sweep: &Sweep) -> f64 {
+        sweep.bytes(&Cells::new(self.puzzle, &self.columns, sweep.max).query)
     }
 
     /// Writes the given forests, in their order. Gives the number whose fate is unknown.
@@ -142,7 +163,7 @@ impl<'p> Table<'p> {
         let metadata = file.metadata().map_err(Error::at(path))?;
         // A file of one batch is read whole before anything is written in any case.
         let shortest_row = 2 * self.puzzle.species().len() as u64;
-        let batch = batch_size(self.puzzle, settings);
+        let batch = self.batch_size(settings);
         if metadata.is_file() && metadata.len() / shortest_row > batch as u64 {
             self.vet(read()?, settings)?;
             (&file).rewind().map_err(Error::at(path))?;
@@ -161,10 +182,7 @@ impl<'p> Table<'p> {
             settings.progress.check()?;
             largest = largest.max(Some(forest?));
         }
-        if !self.measures().is_empty() {
-            fates(self.puzzle, largest.as_slice(), settings)?;
-        }
-        Ok(())
+        self.write_batch(largest.as_slice(), settings, false, io::sink()).map(drop)
     }
 
     /// As [`Self::write_list`], for any number of forests: they are held a batch at a time.
@@ -177,20 +195,13 @@ impl<'p> Table<'p> {
         settings: &Settings,
         mut out: impl Write,
     ) -> Result<u64> {
-        let size = batch_size(self.puzzle, settings);
+        let size = self.batch_size(settings);
         let mut forests = forests.into_iter();
         let mut unknown = 0;
         for number in 0_u64.. {
             settings.progress.check()?;
             let batch: Vec<Forest> = forests.by_ref().take(size).try_collect()?;
-            let searched = if self.measures().is_empty() { &[][..] } else { &batch };
-            let fates = fates_of_batch(self.puzzle, searched, settings)?;
-            if number == 0 {
-                self.write_header(&mut out)?;
-            }
-            let padded = fates.iter().chain(std::iter::repeat(&Fate::Unknown));
-            self.write_rows(batch.iter().zip(padded), &mut out)?;
-            unknown += fates.iter().filter(|fate| **fate == Fate::Unknown).count() as u64;
+            unknown += self.write_batch(&batch, settings, number == 0, &mut out)?;
             if batch.len() < size {
                 break;
             }
@@ -198,65 +209,91 @@ impl<'p> Table<'p> {
         Ok(unknown)
     }
 
-    fn name(&self, column: Column) -> &str {
-        match column {
-            Column::Count(species) => &self.puzzle.species()[species],
-            Column::Population => "population",
-            Column::Class => "class",
-            Column::Fate => "fate",
-            Column::Measure(measure) => measure.name(),
-        }
+    /// The memory for a listed forest: its counts, its numbers, and its turn in a sweep.
+    fn bytes_per_forest(&self) -> u64 {
+        let cells = Cells::new(self.puzzle, &self.columns, u64::MAX);
+        (48 + 8 * self.puzzle.species().len() + Answers::bytes_per_forest(&cells.query.draft))
+            as u64
     }
 
-    pub(super) fn measures(&self) -> BTreeSet<Measure> {
-        let measure = |column: &Column| match *column {
-            Column::Fate => Some(Measure::Best),
-            Column::Measure(measure) => Some(measure),
-            _ => None,
-        };
-        self.columns.iter().filter_map(measure).collect()
+    /// How many forests of a long list to hold at once. They get a third of the memory.
+    fn batch_size(&self, settings: &Settings) -> usize {
+        (settings.memory_limit() / 3 / self.bytes_per_forest()).clamp(1, LARGEST_BATCH) as usize
+    }
+
+    /// Writes some forests, once all are answered. Gives the number that have an unknown measure.
+    fn write_batch(
+        &self,
+        batch: &[Forest],
+        settings: &Settings,
+        with_header: bool,
+        mut out: impl Write,
+    ) -> Result<u64> {
+        let max = batch.iter().map(Forest::population).max().unwrap_or(0);
+        let cells = Cells::new(self.puzzle, &self.columns, max);
+        let mut draft = cells.query.draft.clone();
+        let fault = draft.circuit.as_number(cells.fault.into()).value;
+        let fault = draft.output(fault);
+        let memory =
+            settings.memory_limit().saturating_sub(batch.len() as u64 * self.bytes_per_forest());
+        let answers = answers(
+            self.puzzle,
+            batch,
+            &draft,
+            &Settings { memory: Some(memory), ..settings.clone() },
+        )?;
+        let faulty = (0..batch.len()).find(|&at| answers.at(at)[fault] == 1);
+        if let Some(at) = faulty.into_iter().chain(answers.overflow).min() {
+            self.puzzle.class(&batch[at])?;
+        }
+        if with_header {
+            self.write_header(&mut out)?;
+        }
+        let mut encoder = Encoder::new(&cells);
+        for at in 0..batch.len() {
+            encoder.encode(1, answers.at(at));
+            if at % 256 == 255 || at + 1 == batch.len() {
+                out.write_all(encoder.drain()).map_err(failed)?;
+            }
+        }
+        Ok((0..batch.len()).filter(|&at| answers.is_unknown(at)).count() as u64)
     }
 
     fn write_header(&self, mut out: impl Write) -> Result<()> {
-        out.write_all(&super::csv_line(self.columns.iter().map(|&column| self.name(column))))
-            .map_err(failed)
-    }
-
-    fn write_rows<'r>(
-        &self,
-        rows: impl IntoIterator<Item = (&'r Forest, &'r Fate)>,
-        out: impl Write,
-    ) -> Result<()> {
-        let mut writer = csv::Writer::from_writer(out);
-        for (forest, fate) in rows {
-            for &column in &self.columns {
-                let text = match (column, fate.measures()) {
-                    (Column::Count(species), _) => forest[species].to_string(),
-                    (Column::Population, _) => forest.population().to_string(),
-                    (Column::Class, _) => self.puzzle.class(forest)?,
-                    (Column::Fate, _) => fate.name().to_owned(),
-                    (Column::Measure(_), None) => String::new(),
-                    (Column::Measure(Measure::Best), Some(found)) => found.best.to_string(),
-                    (Column::Measure(Measure::Worst), Some(found)) => found.worst.to_string(),
-                    (Column::Measure(Measure::Steps), Some(found)) => found.steps.to_string(),
-                    (Column::Measure(Measure::Winners), Some(found)) => {
-                        self.puzzle.joined(found.winners.iter().copied())
-                    }
-                    (Column::Measure(_), Some(found)) => {
-                        self.puzzle.joined(found.can_survive.iter().copied())
-                    }
-                };
-                writer
-                    .write_field(cell(&text).as_bytes())
-                    .map_err(super::csv_failure)
-                    .map_err(failed)?;
-            }
-            writer.write_record(None::<&[u8]>).map_err(super::csv_failure).map_err(failed)?;
-        }
-        writer.flush().map_err(failed)
+        let names = self.columns.iter().map(|column| column.name(self.puzzle));
+        out.write_all(&csv_line(names)).map_err(failed)
     }
 }
 
-pub fn failed(cause: io::Error) -> Error {
+/// One thread's share of the rows that are written next.
+struct Part<'c> {
+    encoder: Encoder<'c>,
+    numbers: Vec<i64>,
+    /// How many rows so far have an unknown measure.
+    unknown: u64,
+    /// The first place at which a cell has no value.
+    fault: Option<usize>,
+}
+
+impl Part<'_> {
+    /// The query's first outputs are so many `numbers`; `unknown` and `fault` are two more.
+    fn encode(
+        &mut self,
+        layer: &Layer,
+        places: std::ops::Range<usize>,
+        [numbers, unknown, fault]: [usize; 3],
+    ) {
+        layer.read(places, |block| {
+            let lane = block.results.matches(fault).chain(block.overflow).min();
+            self.fault = self.fault.or(lane.map(|lane| block.start() + lane));
+            self.unknown += block.results.count(&[unknown]);
+            self.numbers.clear();
+            (0..numbers).for_each(|output| block.results.append(output, &mut self.numbers));
+            self.encoder.encode(block.len, &self.numbers);
+        });
+    }
+}
+
+fn failed(cause: io::Error) -> Error {
     Error::at("the table")(cause)
 }

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::census::Census;
 use crate::claims::Verdict;
 use crate::error::Result;
 use crate::explore::Sweep;
-use crate::report::census::Census;
 use crate::theory::Guess;
 
 /// How many stable families a cell lists.
@@ -65,7 +65,7 @@ pub struct SurveyRow {
 impl SurveyRow {
     pub(super) fn new(sweep: &Sweep) -> Result<Self> {
         let puzzle = sweep.puzzle;
-        let Census { totals, checks, tally, .. } = Census::take(sweep, &[], |_, _, _| ())?;
+        let Census { totals, checks, tally, .. } = Census::take(sweep, &[], &mut |_, _, _| ())?;
         let all = tally.overall();
         let stable = puzzle.stable_families();
         let is_cut = !stable.complete || stable.families.len() > MOST_FAMILIES;

@@ -3,12 +3,11 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use crate::claims::{SMALL_POPULATION, against_class, how_it_fails};
+use crate::claims::{SMALL_POPULATION, Trial, against_class, try_at};
 use crate::error::{Error, Fault, Result};
-use crate::explore::Search;
+use crate::explore::oracle;
 use crate::expr::Claim;
 use crate::forest::Forest;
-use crate::measures::Fate;
 use crate::puzzle::Puzzle;
 use crate::settings::{Progress, Settings};
 
@@ -66,12 +65,11 @@ impl Confirmer<'_> {
                 }
                 evidence => evidence.map(|evidence| evidence.story),
             },
-            Some(claim) if claim.condition().measures().is_empty() => {
-                how_it_fails(claim, forest, &Fate::Unknown)
-            }
-            Some(claim) => match self.fate(forest)? {
-                Fate::Unknown => return Ok(Finding::OutOfReach),
-                fate => how_it_fails(claim, forest, &fate),
+            Some(claim) => match self.try_claim(claim, forest)? {
+                Ok(Trial::Unknown) => return Ok(Finding::OutOfReach),
+                Ok(Trial::Holds) => Ok(None),
+                Ok(Trial::Fails(how)) => Ok(Some(how)),
+                Err(overflow) => Err(overflow),
             },
         };
         Ok(match failure {
@@ -81,17 +79,19 @@ impl Confirmer<'_> {
         })
     }
 
-    /// Searches from a forest. Its fate is unknown if the search is refused or reaches a limit.
-    fn fate(&self, forest: &Forest) -> Result<Fate> {
-        if forest.population() > MOST_POPULATION {
-            return Ok(Fate::Unknown);
+    /// Tries a claim by a search from a forest. It is unknown if the search is refused or reaches
+    /// a limit. The inner error is an overflow.
+    fn try_claim(&self, claim: &Claim, forest: &Forest) -> Result<Result<Trial>> {
+        let measures = claim.condition().measures();
+        if !measures.is_empty() && forest.population() > MOST_POPULATION {
+            return Ok(Ok(Trial::Unknown));
         }
         let settings = Settings {
             memory: Some(self.settings.memory_limit().min(MOST_MEMORY)),
             progress: Progress::default(),
             ..self.settings.clone()
         };
-        let solution = std::thread::scope(|scope| {
+        let searched = std::thread::scope(|scope| {
             // The timer thread ends when `_running` is dropped, after the search.
             let (_running, ended) = mpsc::channel::<()>();
             let progress = &settings.progress;
@@ -105,9 +105,9 @@ impl Confirmer<'_> {
                     }
                 }
             });
-            Search::new(self.puzzle, forest).with(&settings).solve()
+            oracle(self.puzzle, forest, &measures, &settings)
         });
         self.settings.progress.check()?;
-        Ok(solution.map_or(Fate::Unknown, |solution| solution.fate))
+        Ok(searched.map_or(Ok(Trial::Unknown), |oracle| try_at(claim, forest, &oracle)))
     }
 }

@@ -144,7 +144,7 @@ impl Prover<'_> {
     /// Lists each forest of known fate with its cost, which the `min` of the cases is to equal.
     fn table(&self, objective: Objective, max: u64, forms: &Forms) -> Result<Vec<(Forest, i64)>> {
         let sweep = Sweep::new(self.puzzle, max).with(&self.settings);
-        sweep.admit_beside(&Measure::ALL.into(), |max| {
+        sweep.admit_beside(Measure::OF_FATE, |max| {
             fit::bytes(forms, self.puzzle.species().len(), sweep.up_to(max).forests())
         })?;
         let mut table = Vec::new();
@@ -175,7 +175,8 @@ impl Prover<'_> {
             MOST_TO_CHECK,
             CHECK_FACTOR * guess.fitted_max,
         );
-        guess.checked_max = settings::largest(most, |max| sweep(max).admit(&wanted).is_ok());
+        guess.checked_max =
+            settings::largest(most, |max| sweep(max).admit_beside(wanted.clone(), |_| 0.0).is_ok());
         let check = sweep(guess.checked_max).check_claim(&claim)?;
         if let Some(forest) = check.counterexample {
             return Ok(Some(format!(

@@ -22,5 +22,6 @@ mod reports;
 mod signals;
 mod support;
 mod surveys;
+mod sweep_paths;
 mod theory;
 mod typing;

@@ -13,8 +13,10 @@ fn desk_with(name: &str, text: &str) -> Desk {
 fn steps_past_31_bits_are_not_clamped() {
     // A strategy from (94000,0) has 2,209,141,000 moves.
     let desk = desk_with("deep.rules", include_str!("../inputs/deep.rules"));
-    desk.run("check 'steps <= 2147483647' --max 94000 -p deep.rules")
-        .is_refused_for("past the limit of 2,147,483,646 steps");
+    let ran = desk.run("check 'steps <= 2147483647' --max 94000 -p deep.rules");
+    assert_eq!(ran.status, 1, "{}", ran.err);
+    let ran = desk.run("check '(94000,0) => steps == 2209141000' --max 94000 -p deep.rules");
+    assert_eq!(ran.status, 0, "{}", ran.err);
 }
 
 #[test]

@@ -44,32 +44,6 @@ fn sweeps_agree_where_rows_fill_many_vectors() {
 }
 
 #[test]
-fn winners_agree_whether_or_not_best_has_room_for_them() {
-    for (_, puzzle) in puzzles(10, 1, &[13]) {
-        for max in [2, 3, 4] {
-            let fast = Sweep::new(&puzzle, max);
-            assert!(fates(&fast) == fates(&fast.clone().with(&reference())), "{}", puzzle.source());
-        }
-    }
-    // Here they have a plane, and the kernel's loop for it alone must agree with that for all.
-    let puzzle = puzzle("species a b | 2 a -> b | a + 2 b -> 2 a | 3 b -> a + b");
-    let failures = ["wins(a)", "wins(a) or worst < 0"].map(|text| {
-        Sweep::new(&puzzle, 8191).check_claim(&puzzle.claim(text).unwrap()).unwrap().failures
-    });
-    assert!(failures[0] == failures[1] && failures[0] > 0);
-}
-
-#[test]
-fn a_claim_that_fails_in_one_mirror_image_is_counted_as_without_the_symmetry() {
-    let classic = builtin("classic");
-    for (a, b, c) in [(3, 50, 140), (140, 3, 50), (50, 140, 3), (60, 60, 7), (66, 66, 66)] {
-        let text = format!("goats != {a} or wolves != {b} or lions != {c} or best < 0");
-        let check = Sweep::new(&classic, 200).check_claim(&classic.claim(&text).unwrap()).unwrap();
-        assert_eq!((check.failures, check.counterexample), (1, classic.forest([a, b, c]).ok()));
-    }
-}
-
-#[test]
 fn plays_that_outgrow_narrow_lanes_agree() {
     // Each `a` takes 14 moves to go, so `steps` soon passes eight times the bound.
     let chain = "species a b c | a + 12 c -> 13 b | b -> c | claim long: 2 * steps < 1000";

@@ -1,1 +1,7 @@
 //! Every choice of path, and every threshold behind one. A plan is made before its work begins.
+
+mod list;
+mod sweep;
+
+pub use list::sweep_for_list;
+pub use sweep::SweepPlan;

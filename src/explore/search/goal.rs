@@ -34,7 +34,7 @@ impl<'a> Goal<'a> {
         });
         let stops = draft.circuit.any(term.faults.into_iter().chain([term.value]));
         draft.output(stops);
-        Self { condition, program: draft.compile() }
+        Self { condition, program: draft.compile(search.settings.paths.vectors()) }
     }
 
     /// A watch over forests that come in segments along `direction`.

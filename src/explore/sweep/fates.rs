@@ -1,80 +1,64 @@
-//! Turns the planes of a stretch into one [`Fate`] after another, with no allocation for most.
+//! Turns the numbers of a query into one [`Fate`] after another, with no allocation for most.
 
-use std::ops::Range;
-
-use super::{Layer, SET_BITS};
+use crate::explore::stages::Query;
 use crate::expr::Input;
 use crate::measures::{Fate, Measure, Measures};
 
-pub struct Fates<'a> {
-    layer: &'a Layer<'a>,
-    /// The numeric measures, then the words of the sets, each with its value for each forest.
-    columns: Vec<(Input, Vec<i64>)>,
+/// So many pairs of sets are kept at most.
+const MOST_SETS: usize = 1 << 12;
+
+#[derive(Default)]
+pub struct Fates {
     /// A fate for each pair of sets that has come up, by their words.
     known: foldhash::HashMap<Vec<i64>, usize>,
     fates: Vec<Fate>,
-    /// The words of the last forest that settled, and its fate.
-    last: (Vec<i64>, usize),
+    /// The words of the last forest that settled, and the place of its fate.
+    last_words: Vec<i64>,
+    last: usize,
 }
 
-impl<'a> Fates<'a> {
-    const MOST: usize = 1 << 12;
-
-    pub fn new(layer: &'a Layer) -> Self {
-        let layout = &layer.plan.layout;
-        let words = [Measure::Winners, Measure::CanSurvive]
-            .into_iter()
-            .flat_map(|set| (0..layout.set(set).len()).map(move |word| Input::Word(set, word)));
-        let inputs = Measure::NUMERIC.map(Input::Number).into_iter().chain(words);
-        let columns = inputs.take(if layout.planes == 0 { 0 } else { usize::MAX });
-        let columns = columns.map(|input| (input, Vec::new())).collect();
-        Self { layer, columns, known: Default::default(), fates: Vec::new(), last: (Vec::new(), 0) }
+impl Fates {
+    /// The query whose outputs [`Self::at`] takes.
+    pub fn query(species: usize) -> Query {
+        Query::of_measures(Measure::OF_FATE, species)
     }
 
-    pub fn load(&mut self, places: Range<usize>) {
-        for (input, values) in &mut self.columns {
-            values.resize(places.len(), 0);
-            self.layer.read(*input, places.clone(), values);
-        }
-    }
-
+    /// The fate of a forest at which the query's outputs are `outputs`.
     #[inline(always)]
-    pub fn at(&mut self, lane: usize) -> &Fate {
-        match self.columns.first().map_or(Input::UNKNOWN, |(_, best)| best[lane]) {
+    pub fn at(&mut self, mut outputs: impl Iterator<Item = i64> + Clone) -> &Fate {
+        let [best, worst, steps] = [(); 3].map(|()| outputs.next().unwrap_or_default());
+        match best {
             Input::NEVER => return &Fate::Never,
             Input::UNKNOWN => return &Fate::Unknown,
             _ => {}
         }
-        let words = self.columns[Measure::NUMERIC.len()..].iter().map(|(_, words)| words[lane]);
-        if self.fates.is_empty() || !words.clone().eq(self.last.0.iter().copied()) {
-            self.last.0.clear();
-            self.last.0.extend(words);
-            self.last.1 = self.known.get(&self.last.0).copied().unwrap_or_else(|| self.add_last());
+        if !outputs.clone().eq(self.last_words.iter().copied()) {
+            self.last_words.clear();
+            self.last_words.extend(outputs);
+            self.last =
+                self.known.get(&self.last_words).copied().unwrap_or_else(|| self.add_last());
         }
-        let fate = &mut self.fates[self.last.1];
+        let fate = &mut self.fates[self.last];
         if let Fate::Settles(found) = fate {
-            [found.best, found.worst, found.steps] =
-                [0, 1, 2].map(|at| self.columns[at].1[lane] as u64);
+            found.best = best as u64;
+            found.worst = worst as u64;
+            found.steps = steps as u64;
         }
         fate
     }
 
     fn add_last(&mut self) -> usize {
-        if self.fates.len() == Self::MOST {
+        if self.fates.len() == MOST_SETS {
             self.fates.clear();
             self.known.clear();
         }
-        let mut found = Measures::default();
-        for ((input, _), bits) in self.columns[Measure::NUMERIC.len()..].iter().zip(&self.last.0) {
-            let Input::Word(set, word) = *input else { continue };
-            let set =
-                if set == Measure::Winners { &mut found.winners } else { &mut found.can_survive };
-            set.extend(
-                (0..SET_BITS).filter(|bit| bits >> bit & 1 == 1).map(|bit| word * SET_BITS + bit),
-            );
-        }
-        self.known.insert(self.last.0.clone(), self.fates.len());
-        self.fates.push(Fate::Settles(found));
+        let (winners, can_survive) = self.last_words.split_at(self.last_words.len() / 2);
+        self.known.insert(self.last_words.clone(), self.fates.len());
+        self.fates.push(Fate::Settles(Measures {
+            winners: Input::members(winners).collect(),
+            can_survive: Input::members(can_survive).collect(),
+            ..Measures::default()
+        }));
         self.fates.len() - 1
     }
 }

@@ -217,7 +217,7 @@ fn names(nodes: &[&Element]) -> Vec<String> {
         names = nodes.iter().map(|node| id(node)).collect();
     }
     let mut taken: HashSet<String> =
-        COLUMNS.into_iter().chain(Measure::ALL.map(Measure::name)).map(str::to_owned).collect();
+        COLUMNS.into_iter().chain(Measure::OF_FATE.map(Measure::name)).map(str::to_owned).collect();
     for name in &mut names {
         // These characters cannot be written to GraphML or SVG.
         *name = name.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ");

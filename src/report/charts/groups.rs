@@ -6,8 +6,8 @@ use itertools::Itertools;
 use plotters::style::RGBColor;
 
 use super::PALETTE;
+use crate::census::Tally;
 use crate::puzzle::ClassNumbers;
-use crate::report::tally::Tally;
 
 /// The classes that have forests, each with a colour; neighbours share one if there are too many.
 pub struct Groups {

@@ -3,10 +3,8 @@
 use itertools::Itertools;
 
 use super::{Chart, Frame, Groups, PALETTE, Panel, Patch, Triangle};
+use crate::census::{Census, Distribution, Tally};
 use crate::explore::Sweep;
-use crate::report::census::Census;
-use crate::report::distribution::Distribution;
-use crate::report::tally::Tally;
 
 const MOST_BARS: u64 = 120;
 

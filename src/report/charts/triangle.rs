@@ -12,8 +12,7 @@ use rayon::prelude::*;
 
 use super::dither::{self, Colour};
 use super::{Chart, Frame, Groups, PALETTE, Panel, Patch};
-use crate::explore::Sweep;
-use crate::explore::sweep::{Layer, SET_BITS};
+use crate::explore::{Layer, Sweep};
 use crate::expr::{Arithmetic, Circuit, ColumnReader, Draft, Input, Machine, Wire};
 use crate::lanes::Lane;
 use crate::measures::Measure;
@@ -23,7 +22,7 @@ use crate::space::layer_size;
 /// What a forest shows: a fate below zero, or else the bits of its winners among the first species.
 type Shade = i64;
 /// The shade of winners that include a species past those.
-const OTHERS: Shade = 1 << SET_BITS;
+const OTHERS: Shade = 1 << Input::SET_BITS;
 /// So many sets of winners have a colour of their own.
 const MOST_COLOURS: usize = 10;
 
@@ -72,7 +71,7 @@ impl ColumnReader<3> for RowCounter<'_> {
 
 impl Triangle {
     pub fn new(sweep: &Sweep, layer: &Layer, classes: &ClassNumbers, groups: &Groups) -> Self {
-        let species = layer.numbering.species();
+        let species = layer.numbering().species();
         let fixed = if species > 3 { layer.population / species } else { 0 };
         let shared = layer.population - fixed * species.saturating_sub(3);
         // Cells are painted at one size, so each must hold about as many forests of a class as the
@@ -83,13 +82,11 @@ impl Triangle {
 
         let mut draft = Draft::default();
         let circuit = &mut draft.circuit;
-        let class = classes
-            .number(circuit, |circuit: &mut Circuit, input| sweep.bind(circuit, input))
-            .value;
-        let last = sweep.bind(circuit, Input::Count(species - 1));
+        let class = classes.number(circuit, Circuit::unbounded).value;
+        let last = circuit.unbounded(Input::Count(species - 1));
         let column = circuit.with_constant(Arithmetic::Div, last, cell as i64);
         let outputs = [class, shade(sweep, circuit), column].map(|wire| draft.output(wire));
-        let program = draft.compile();
+        let program = layer.compile(&draft);
 
         let mut first = vec![0; species];
         first[..species.saturating_sub(3)].fill(fixed as u64);
@@ -101,14 +98,13 @@ impl Triangle {
             }
             _ => 0,
         };
-        let end = layer.numbering.place(&first) + left(0);
+        let end = layer.numbering().place(&first) + left(0);
         let rows = (0..side).into_par_iter().filter(|&row| left(row) > 0).map_init(
             || Machine::new(&program),
             |machine, row| {
                 let mut counter = RowCounter { row: Row::new(), side, groups };
-                layer.blocks(end - left(row)..end - left(row + 1), |block| {
-                    machine.run(block);
-                    machine.columns(outputs, &mut counter);
+                layer.read_with(machine, end - left(row)..end - left(row + 1), |block| {
+                    block.results.columns(outputs, &mut counter);
                 });
                 counter.row
             },
@@ -224,7 +220,7 @@ impl Key {
         sets.sort_by_key(|&set| (set == 0, set.count_ones(), set));
         let name = |set: Shade| match set {
             0 => "nobody".to_owned(),
-            _ => puzzle.joined((0..SET_BITS).filter(|species| set >> species & 1 == 1)),
+            _ => puzzle.joined((0..Input::SET_BITS).filter(|species| set >> species & 1 == 1)),
         };
         let rest = [
             (Input::NEVER, "never settles", 150),
@@ -250,13 +246,13 @@ impl Key {
 }
 
 fn shade(sweep: &Sweep, circuit: &mut Circuit) -> Wire {
-    let mut shade = sweep.bind(circuit, Input::Word(Measure::Winners, 0));
-    for word in 1..sweep.puzzle.species().len().div_ceil(SET_BITS) {
-        let later = sweep.bind(circuit, Input::Word(Measure::Winners, word));
+    let mut shade = circuit.unbounded(Input::Word(Measure::Winners, 0));
+    for word in 1..sweep.puzzle.species().len().div_ceil(Input::SET_BITS) {
+        let later = circuit.unbounded(Input::Word(Measure::Winners, word));
         let (none_later, others) = (circuit.is_zero(later), circuit.constant(OTHERS));
         shade = circuit.select(none_later, shade, others);
     }
-    let best = sweep.bind(circuit, Input::Number(Measure::Best));
+    let best = circuit.unbounded(Input::Number(Measure::Best));
     let settles = circuit.at_least(best, 0);
     circuit.select(settles, shade, best)
 }

@@ -1,0 +1,15 @@
+//! Counts the forests of a sweep by population, class and value, while its claims are checked.
+
+mod counter;
+mod differences;
+mod distribution;
+mod histogram;
+mod progressions;
+mod statistics;
+mod take;
+mod tally;
+
+pub(crate) use distribution::Distribution;
+pub use statistics::{Spread, Statistics};
+pub use take::Census;
+pub(crate) use tally::Tally;

@@ -1,0 +1,318 @@
+//! Tries claims on every forest of a sweep, and the class on every move.
+//!
+//! The class is a label that the engine compares with that of the forest that it reads for each
+//! move. A move past the bound has no such forest, so there the class is worked out after the move.
+
+use std::ops::ControlFlow;
+
+use itertools::Itertools;
+
+use super::evidence::{self, Failing};
+use super::families;
+use super::inspector::{Inspector, Notes, Outputs};
+use super::verdict::{Check, Method, Verdict};
+use crate::error::{Error, Fault, Result};
+use crate::explore::{Graph, Layer, Query, Sweep};
+use crate::expr::{Circuit, Claim, Wire};
+use crate::forest::Forest;
+use crate::puzzle::Declared;
+use crate::settings::in_pool;
+
+/// How many counts of failing forests are kept for each claim, to find families among them.
+const MOST_KEPT: usize = 80_000;
+/// What is kept for so many claims is within the program's own memory.
+const FEW_CLAIMS: usize = 8;
+
+impl Sweep<'_> {
+    /// Checks that no move changes the class, and then each of the puzzle's claims.
+    ///
+    /// # Errors
+    /// The sweep would not fit in memory or was cancelled, or a claim has no value at some forest.
+    pub fn check(&self) -> Result<Vec<Check>> {
+        in_pool(|| self.check_all(self.puzzle.claims(), true))
+    }
+
+    /// Checks one claim.
+    ///
+    /// # Errors
+    /// As [`Self::check`].
+    pub fn check_claim(&self, claim: &Claim) -> Result<Check> {
+        Ok(in_pool(|| self.check_all(std::slice::from_ref(claim), false))?.remove(0))
+    }
+
+    pub(crate) fn check_all(&self, claims: &[Claim], with_class: bool) -> Result<Vec<Check>> {
+        self.admit_by(|sweep| {
+            let mut query = Query::default();
+            Checker::new(sweep, claims, with_class, &mut query).bytes() + sweep.bytes(&query)
+        })?;
+        let mut query = Query::default();
+        let mut checker = Checker::new(self, claims, with_class, &mut query);
+        let mut inspectors =
+            (0..rayon::current_num_threads()).map(|_| checker.inspector()).collect_vec();
+        self.plan(&query)?.run_for(&mut inspectors, |layer, inspectors| {
+            checker.close_layer(layer, inspectors.iter_mut().collect())?;
+            Ok(ControlFlow::Continue(()))
+        })?;
+        checker.verdicts()
+    }
+}
+
+/// The checking of claims, for a sweep that may do other work with the same query.
+pub struct Checker<'a> {
+    sweep: &'a Sweep<'a>,
+    with_class: bool,
+    /// That of the class, and then one for each claim.
+    trials: Vec<Trial<'a>>,
+    trouble: usize,
+    fault: usize,
+}
+
+/// One claim, or else the invariance of the class, and how it has fared so far.
+#[derive(Default)]
+struct Trial<'a> {
+    claim: Option<&'a Claim>,
+    outputs: Outputs,
+    checked: u64,
+    unknown: u64,
+    failures: u64,
+    smallest: Option<(Forest, Failing)>,
+    /// The counts of all the failures in the layers before `kept_below`, one after another.
+    kept: Vec<u32>,
+    kept_below: u64,
+}
+
+impl<'a> Checker<'a> {
+    /// Adds to `query` what the claims need, and the class if that is to be checked.
+    pub fn new(sweep: &'a Sweep, claims: &'a [Claim], with_class: bool, query: &mut Query) -> Self {
+        let mut faults = Vec::new();
+        let mut trials = vec![Trial::default()];
+        if with_class {
+            trials[0].outputs = add_class(sweep, query, &mut faults);
+        }
+        for claim in claims {
+            let outputs = add_claim(claim, query, &mut faults);
+            trials.push(Trial { claim: Some(claim), outputs, ..Trial::default() });
+        }
+        let draft = &mut query.draft;
+        let fault = draft.circuit.any(faults);
+        let all = trials.iter().map(|trial| &trial.outputs);
+        let all = all.flat_map(|own| own.failing.iter().chain(&own.unknown).chain(&own.leaving));
+        let trouble = draft.circuit.any(all.map(|&output| draft.outputs[output]).chain([fault]));
+        Self {
+            sweep,
+            with_class,
+            trials,
+            trouble: draft.output(trouble),
+            fault: draft.output(fault),
+        }
+    }
+
+    /// The memory for the failures that are kept.
+    pub fn bytes(&self) -> f64 {
+        let counts = self.sweep.forests() * self.sweep.puzzle.species().len() as f64;
+        let each = counts.min(MOST_KEPT as f64) * (4 + 4 * rayon::current_num_threads()) as f64;
+        self.trials.len().saturating_sub(FEW_CLAIMS) as f64 * each
+    }
+
+    /// How many failures of a claim are kept.
+    fn room(&self) -> usize {
+        MOST_KEPT / self.sweep.puzzle.species().len()
+    }
+
+    pub fn inspector(&self) -> Inspector {
+        Inspector {
+            trouble: self.trouble,
+            fault: self.fault,
+            outputs: self.trials.iter().map(|trial| trial.outputs.clone()).collect(),
+            notes: vec![Notes { room: self.room(), ..Notes::default() }; self.trials.len()],
+            first_fault: None,
+        }
+    }
+
+    /// Gathers the threads' notes on a layer, and leaves them empty.
+    pub fn close_layer(
+        &mut self,
+        layer: &Layer,
+        mut inspectors: Vec<&mut Inspector>,
+    ) -> Result<()> {
+        if let Some(place) = inspectors.iter().filter_map(|each| each.first_fault).min() {
+            return Err(self.fault_at(layer, place));
+        }
+        let room = self.room();
+        for (at, trial) in self.trials.iter_mut().enumerate() {
+            let mut places = Vec::new();
+            for inspector in &mut inspectors {
+                let mut notes = std::mem::take(&mut inspector.notes[at]);
+                trial.checked += notes.checked;
+                trial.unknown += notes.unknown;
+                trial.failures += notes.failures;
+                places.append(&mut notes.places);
+            }
+            places.sort_unstable();
+            places.dedup();
+            if let Some(&place) = places.first().filter(|_| trial.smallest.is_none()) {
+                let forest = layer.forest(place);
+                let failing =
+                    trial.claim.map(|claim| Failing::new(claim, &forest, &layer.oracle(place)));
+                trial.smallest = Some((forest, failing.transpose()?.unwrap_or_default()));
+            }
+            trial.keep(places.into_iter().map(|place| layer.forest(place)), room);
+            let room = room.saturating_sub(trial.failures as usize);
+            inspectors.iter_mut().for_each(|inspector| inspector.notes[at].room = room);
+        }
+        Ok(())
+    }
+
+    /// Lets the plain evaluator say what has no value at a forest.
+    fn fault_at(&self, layer: &Layer, place: usize) -> Error {
+        let puzzle = self.sweep.puzzle;
+        let forest = layer.forest(place);
+        let after = puzzle.rules().iter().filter_map(|rule| rule.apply(&forest));
+        let classed = [forest.clone()].into_iter().chain(after).filter(|_| self.with_class);
+        let of_class = classed.filter_map(|each| puzzle.class(&each).err());
+        let oracle = layer.oracle(place);
+        let claims = self.trials.iter().filter_map(|trial| trial.claim);
+        let of_claims =
+            claims.filter_map(|claim| claim.condition().evaluate_if_known(&forest, &oracle).err());
+        of_class.chain(of_claims).next().unwrap_or_else(|| Error::Evaluation {
+            expression: "class".into(),
+            fault: Fault::Overflow,
+            forest: forest.to_string(),
+        })
+    }
+
+    pub fn verdicts(mut self) -> Result<Vec<Check>> {
+        if self.with_class && self.sweep.settings.reference {
+            self.trials[0] = class_on_graph(self.sweep, self.room())?;
+        }
+        let trials = self.trials.iter().skip(usize::from(!self.with_class));
+        trials.map(|trial| trial.verdict(self.sweep)).collect()
+    }
+}
+
+/// Adds the class's words as labels, and gives the outputs for the moves past the bound.
+fn add_class(sweep: &Sweep, query: &mut Query, faults: &mut Vec<Wire>) -> Outputs {
+    let puzzle = sweep.puzzle;
+    let max = sweep.max.min(Sweep::MAX_POPULATION);
+    for (word, values) in puzzle.class_words(max, &mut query.draft.circuit) {
+        query.labels.push((word.value, values));
+        faults.extend(word.faults);
+    }
+    let mut outputs = Outputs::default();
+    for rule in puzzle.rules().iter().filter(|rule| rule.growth() > 0) {
+        let circuit = &mut query.draft.circuit;
+        let leaves = rule.leaves(max as i64, circuit, Circuit::unbounded);
+        let keeps = puzzle.keeps_class(rule, circuit, Circuit::unbounded);
+        let changes = circuit.both(leaves.into(), keeps.negated());
+        faults.extend(changes.faults);
+        outputs.failing.push(query.draft.output(changes.value));
+        outputs.leaving.push(query.draft.output(leaves));
+    }
+    outputs
+}
+
+fn add_claim(claim: &Claim, query: &mut Query, faults: &mut Vec<Wire>) -> Outputs {
+    let circuit = &mut query.draft.circuit;
+    let holds = claim.condition().copy_into(circuit);
+    let unknown = circuit.is_unknown(&holds.wires());
+    let excused = circuit.either(unknown.into(), holds);
+    faults.extend(excused.faults);
+    for part in claim.parts() {
+        query.also.extend(part.copy_into(circuit).wires());
+    }
+    Outputs {
+        failing: vec![query.draft.output(!excused.value)],
+        unknown: vec![query.draft.output(unknown)],
+        leaving: Vec::new(),
+    }
+}
+
+/// The reference's check of the class: a plain loop over petgraph's edges.
+fn class_on_graph(sweep: &Sweep, room: usize) -> Result<Trial<'static>> {
+    let puzzle = sweep.puzzle;
+    let whole = Graph::up_to(puzzle, sweep.max, &sweep.settings.part())?;
+    let graph = whole.petgraph();
+    let classes: Vec<String> =
+        graph.node_weights().map(|forest| puzzle.class(forest)).try_collect()?;
+    let mut trial = Trial::default();
+    for (_, layer) in &graph.node_indices().chunk_by(|&node| graph[node].population()) {
+        let mut failing = Vec::new();
+        for node in layer {
+            let mut after =
+                graph.neighbors(node).map(|to| classes[to.index()].clone()).collect_vec();
+            // A move past the bound has no edge.
+            let moves = puzzle.rules().iter().filter_map(|rule| rule.apply(&graph[node]));
+            for beyond in moves.filter(|forest| forest.population() > sweep.max) {
+                after.push(puzzle.class(&beyond)?);
+            }
+            let changes = after.iter().filter(|&class| *class != classes[node.index()]).count();
+            trial.checked += after.len() as u64;
+            trial.failures += changes as u64;
+            failing.extend((changes > 0).then(|| graph[node].clone()));
+        }
+        if trial.smallest.is_none() {
+            trial.smallest = failing.first().map(|forest| (forest.clone(), Failing::default()));
+        }
+        trial.keep(failing.into_iter(), room);
+    }
+    Ok(trial)
+}
+
+impl Trial<'_> {
+    /// Keeps the failures of the next layer, unless there have been too many.
+    fn keep(&mut self, forests: impl Iterator<Item = Forest>, room: usize) {
+        if self.failures <= room as u64 {
+            self.kept.extend(forests.flat_map(|forest| forest.0).map(|count| count as u32));
+            self.kept_below += 1;
+        }
+    }
+
+    fn verdict(&self, sweep: &Sweep) -> Result<Check> {
+        let Sweep { puzzle, max, settings } = sweep;
+        let evidence = self.smallest.as_ref().map(|(forest, failing)| match self.claim {
+            Some(claim) => evidence::against_claim(puzzle, claim, forest, failing, settings),
+            None => evidence::against_class(puzzle, forest),
+        });
+        let kept = self.kept.chunks(puzzle.species().len());
+        let kept = kept.map(|counts| Forest(counts.iter().copied().map(u64::from).collect()));
+        let (families, cover_kept) = families::find(&kept.collect_vec(), self.kept_below);
+        Ok(Check {
+            name: self.claim.map_or(Declared::INVARIANCE, Claim::name).to_owned(),
+            claim: match self.claim {
+                Some(claim) => claim.condition().to_string(),
+                None => "no move changes the class".into(),
+            },
+            verdict: match (self.failures, self.unknown) {
+                (0, 0) => Verdict::Holds,
+                (0, _) => Verdict::Incomplete,
+                _ => Verdict::Fails,
+            },
+            method: Method::Enumerated,
+            unit: if self.claim.is_some() { "forests" } else { "moves" },
+            checked: self.checked,
+            failures: self.failures,
+            counterexample: self.smallest.as_ref().map(|(forest, _)| forest.clone()),
+            evidence: evidence.transpose()?,
+            families,
+            families_cover_all: cover_kept && self.kept_below > *max,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::space::planted::WRONG_SHIFT;
+    use crate::{Puzzle, Sweep, Verdict};
+
+    #[test]
+    fn a_wrong_shift_in_the_engine_fails_the_class() {
+        let puzzle = Puzzle::load("classic").unwrap();
+        let class = || Sweep::new(&puzzle, 40).check_all(&[], true).unwrap().remove(0);
+        let right = class();
+        WRONG_SHIFT.set(true);
+        let wrong = class();
+        assert_eq!((right.verdict, wrong.verdict), (Verdict::Holds, Verdict::Fails));
+        // Every move of one rule out of three now reads a forest of another class.
+        assert_eq!((wrong.checked, 3 * wrong.failures), (right.checked, right.checked));
+    }
+}

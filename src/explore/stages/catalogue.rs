@@ -1,0 +1,66 @@
+//! Every recurrence of the registry, compiled for each width of lanes.
+
+use std::sync::LazyLock;
+
+use super::solver::{self, Access, Solver};
+use crate::lanes::Width;
+use crate::measures::{self, Cycles, Measure, Recurrence, Visitor};
+
+type Open = for<'a> fn(Access<'a>) -> Box<dyn Solver + 'a>;
+
+/// One recurrence.
+pub struct Entry {
+    /// The measure that each of its planes holds.
+    pub measures: &'static [Measure],
+    pub cycles: Cycles,
+    seed: fn(i64, i64, &mut dyn FnMut(usize, i64)),
+    /// By width.
+    open: [Open; 3],
+}
+
+impl Entry {
+    /// The recurrence that finds the most `wanted` measures, in the fewest planes.
+    pub fn covering(wanted: impl Fn(Measure) -> bool) -> Option<&'static Self> {
+        static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+            let mut entries = Vec::new();
+            measures::visit_recurrences(&mut entries);
+            entries
+        });
+        let found = |entry: &Self| entry.measures.iter().filter(|&&each| wanted(each)).count();
+        let useful = ENTRIES.iter().filter(|entry| found(entry) > 0);
+        useful.min_by_key(|entry| (std::cmp::Reverse(found(entry)), entry.measures.len()))
+    }
+
+    /// Gives `write` each plane with its value at a seed.
+    pub fn seed(&self, population: i64, alive: i64, write: &mut dyn FnMut(usize, i64)) {
+        (self.seed)(population, alive, write);
+    }
+
+    pub fn open<'a>(&self, width: Width, access: Access<'a>) -> Box<dyn Solver + 'a> {
+        self.open[width as usize](access)
+    }
+}
+
+impl Visitor for Vec<Entry> {
+    fn visit<const PLANES: usize, R: Recurrence<PLANES>>(
+        &mut self,
+        _: R,
+        measures: &'static [Measure],
+    ) {
+        self.push(Entry {
+            measures,
+            cycles: R::CYCLES,
+            seed: |population, alive, write| {
+                let values = R::seed(population, alive).into_iter().zip(R::STORED);
+                for (plane, (value, _)) in values.filter(|&(_, is_stored)| is_stored).enumerate() {
+                    write(plane, value);
+                }
+            },
+            open: [
+                |access| solver::open::<PLANES, R, i16>(access),
+                |access| solver::open::<PLANES, R, i32>(access),
+                |access| solver::open::<PLANES, R, i64>(access),
+            ],
+        });
+    }
+}

@@ -1,0 +1,339 @@
+//! Turns a query into stages and planes, and its circuit into one that reads those planes.
+//!
+//! No recurrence knows of the bound. Moves past it are left out, and one more stage finds the
+//! forests that can reach such a move. There a measure is unknown.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::catalogue::Entry;
+use super::query::Query;
+use crate::expr::{Arithmetic, Bounds, Circuit, Input, Wire};
+use crate::lanes::Width;
+use crate::measures::{Cycles, Extent, Measure};
+use crate::puzzle::{Puzzle, Trend};
+
+/// What the plan has settled about the numbers of a sweep.
+#[derive(Clone, Copy)]
+pub struct Limits<'p> {
+    pub puzzle: &'p Puzzle,
+    pub max: i64,
+    /// The most moves that the lanes are to hold.
+    pub most_moves: i64,
+    pub least_width: Width,
+    /// Where every move drops the population by this much, `steps` is worked out from `best`.
+    pub equal_drop: Option<u64>,
+    /// Whether the reference fills the planes, in place of any stage.
+    pub is_reference: bool,
+}
+
+/// A list of integers with one for each forest.
+pub struct Plane {
+    pub width: Width,
+    /// Whether the largest number of its width may stand in it for `never`.
+    pub may_be_never: bool,
+    /// The input that it holds, if it holds one as it is.
+    pub holds: Option<Input>,
+    /// Whether it counts moves, and so may outgrow [`Limits::most_moves`].
+    pub counts_moves: bool,
+}
+
+/// The forests at which a recurrence has its seed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Seeds {
+    /// The stable ones. The stage's arguments are those of the seed.
+    Outcomes,
+    /// Those where the stage's argument holds. The seed is that of no animals, with one bit alive.
+    Condition,
+}
+
+pub enum Work {
+    /// The plane is the stage's argument.
+    Label,
+    Recurrence(&'static Entry, Seeds),
+}
+
+/// Work that fills some planes, and reads only those of earlier stages.
+pub struct Stage {
+    pub work: Work,
+    pub planes: Range<usize>,
+    pub arguments: Vec<Wire>,
+}
+
+pub struct Layout<'p> {
+    pub limits: Limits<'p>,
+    pub stages: Vec<Stage>,
+    pub planes: Vec<Plane>,
+    /// A circuit over counts and planes, with the query's outputs and the stages' arguments.
+    pub circuit: Circuit,
+    pub outputs: Vec<Wire>,
+    bindings: Bindings,
+}
+
+/// The wire of the layout's circuit that stands for each input that the engine finds.
+#[derive(Default)]
+struct Bindings(foldhash::HashMap<Input, Wire>);
+
+/// The input whose plane supplies `input`.
+fn stored_as(input: Input) -> Input {
+    match input {
+        Input::Member(set, species) => Input::Word(set, species / Input::SET_BITS),
+        other => other,
+    }
+}
+
+impl Bindings {
+    fn bind(&self, limits: &Limits, circuit: &mut Circuit, input: Input) -> Wire {
+        match input {
+            Input::Count(_) | Input::Population => {
+                circuit.input(input, Some(Bounds::new(0, limits.max)))
+            }
+            Input::Limb { .. } => {
+                circuit.input(input, Some(Bounds::new(0, (1 << Input::LIMB_BITS) - 1)))
+            }
+            Input::Member(_, species) => {
+                let bit = 1 << (species % Input::SET_BITS);
+                circuit.with_constant(Arithmetic::Mask, self.0[&stored_as(input)], bit)
+            }
+            Input::Number(_)
+            | Input::Word(..)
+            | Input::Unknown(_)
+            | Input::Label(_)
+            | Input::Plane(_) => self.0[&input],
+        }
+    }
+}
+
+impl<'p> Layout<'p> {
+    pub fn new(query: &Query, limits: Limits<'p>) -> Self {
+        let mut layout = Self {
+            limits,
+            stages: Vec::new(),
+            planes: Vec::new(),
+            circuit: Circuit::default(),
+            outputs: Vec::new(),
+            bindings: Bindings::default(),
+        };
+        for (at, &(wire, values)) in query.labels.iter().enumerate() {
+            let label = layout.import(&query.draft.circuit, &[wire])[0];
+            let label = if limits.is_reference { label } else { layout.add_label(label, values) };
+            layout.bindings.0.insert(Input::Label(at), label);
+        }
+        let wanted = query.inputs().filter(|input| input.measure().is_some());
+        let wanted = wanted.map(stored_as).unique().collect_vec();
+        if limits.is_reference {
+            layout.add_reference(&wanted);
+        } else if !wanted.is_empty() {
+            layout.add_measures(&wanted);
+        }
+        layout.outputs = layout.import(&query.draft.circuit, &query.draft.outputs);
+        layout
+    }
+
+    /// Some more wires as a circuit over counts and planes. They read no measure that the query
+    /// does not.
+    pub fn lower(&self, source: &Circuit, wires: &[Wire]) -> (Circuit, Vec<Wire>) {
+        let mut circuit = self.circuit.clone();
+        let bind = |circuit: &mut Circuit, input| self.bindings.bind(&self.limits, circuit, input);
+        let wires = circuit.import(source, wires, bind);
+        (circuit, wires)
+    }
+
+    /// The memory for one forest.
+    pub fn bytes_per_forest(&self) -> usize {
+        self.planes.iter().map(|plane| plane.width.bytes()).sum()
+    }
+
+    fn import(&mut self, source: &Circuit, wires: &[Wire]) -> Vec<Wire> {
+        let bind = |circuit: &mut Circuit, input| self.bindings.bind(&self.limits, circuit, input);
+        self.circuit.import(source, wires, bind)
+    }
+
+    fn bind(&mut self, input: Input) -> Wire {
+        self.bindings.bind(&self.limits, &mut self.circuit, input)
+    }
+
+    /// The narrowest lanes that hold `largest`, and one more number for `never`.
+    fn width_for(&self, largest: i64) -> Width {
+        Width::holding(largest as u64 + 1).max(self.limits.least_width)
+    }
+
+    fn add_plane(&mut self, plane: Plane, bounds: Bounds) -> Wire {
+        self.planes.push(plane);
+        self.circuit.input(Input::Plane(self.planes.len() - 1), Some(bounds))
+    }
+
+    fn add_label(&mut self, label: Wire, values: u64) -> Wire {
+        let first = self.planes.len();
+        self.stages.push(Stage {
+            work: Work::Label,
+            planes: first..first + 1,
+            arguments: vec![label],
+        });
+        let largest = (values - 1) as i64;
+        // The comparison counts a forest's moves in the label's lanes.
+        let width = self.width_for(largest.max(self.limits.puzzle.rules().len() as i64));
+        let plane = Plane { width, may_be_never: false, holds: None, counts_moves: false };
+        self.add_plane(plane, Bounds::new(0, largest))
+    }
+
+    /// The values of a measure's input, unless it is unknown.
+    fn bounds(&self, input: Input) -> Bounds {
+        let Limits { puzzle, max, most_moves, .. } = self.limits;
+        let least = if puzzle.trend() == Trend::Falls { 0 } else { Input::NEVER };
+        match (input, input.measure().map(Measure::extent)) {
+            (Input::Word(_, word), _) => {
+                let bits = Input::SET_BITS.min(puzzle.species().len() - word * Input::SET_BITS);
+                Bounds::new(0, (1 << bits) - 1)
+            }
+            (Input::Number(_), Some(Extent::Population)) => Bounds::new(least, max),
+            (Input::Number(_), Some(Extent::Moves)) => Bounds::new(least, most_moves),
+            (Input::Number(_), Some(Extent::Rules)) => {
+                Bounds::new(least, puzzle.rules().len() as i64)
+            }
+            _ => Bounds::new(0, 1),
+        }
+    }
+
+    fn add_reference(&mut self, wanted: &[Input]) {
+        for &input in wanted {
+            let mut bounds = self.bounds(input);
+            if matches!(input, Input::Number(_)) {
+                bounds.low = Input::UNKNOWN;
+            }
+            let width = Width::Bits64;
+            let plane =
+                Plane { width, may_be_never: false, holds: Some(input), counts_moves: false };
+            let wire = self.add_plane(plane, bounds);
+            self.bindings.0.insert(input, wire);
+        }
+    }
+
+    fn add_measures(&mut self, wanted: &[Input]) {
+        // The measures that are still to get a stage, for each word of the sets.
+        let mut missing = BTreeMap::<usize, BTreeSet<Measure>>::new();
+        let mut derives_steps = false;
+        for &input in wanted {
+            let (word, measure) = match input {
+                Input::Word(set, word) => (word, set),
+                Input::Number(Measure::Steps) if self.limits.equal_drop.is_some() => {
+                    derives_steps = true;
+                    (0, Measure::Best)
+                }
+                Input::Number(measure) => (0, measure),
+                // Whether such a measure is unknown depends on its own value.
+                Input::Unknown(measure) if cycles_of(measure) == Cycles::Never => (0, measure),
+                _ => continue,
+            };
+            missing.entry(word).or_default().insert(measure);
+        }
+        for (word, mut measures) in missing {
+            while let Some(entry) = Entry::covering(|measure| measures.contains(&measure)) {
+                self.add_outcome_stage(entry, word);
+                measures.retain(|measure| !entry.measures.contains(measure));
+            }
+        }
+        if let Some(drop) = self.limits.equal_drop.filter(|_| derives_steps) {
+            self.derive_steps(drop);
+        }
+        self.add_unknown(wanted);
+    }
+
+    /// Adds a recurrence that starts from the population and the species alive at each outcome.
+    fn add_outcome_stage(&mut self, entry: &'static Entry, word: usize) {
+        let species = word * Input::SET_BITS..self.limits.puzzle.species().len();
+        let has_set = entry.measures.iter().any(|measure| measure.is_set());
+        let mut alive = self.circuit.constant(0);
+        for (bit, species) in species.take(if has_set { Input::SET_BITS } else { 0 }).enumerate() {
+            let count = self.bind(Input::Count(species));
+            let is_alive = self.circuit.with_constant(Arithmetic::Min, count, 1);
+            let own = self.circuit.with_constant(Arithmetic::Mul, is_alive, 1 << bit);
+            alive = self.circuit.arithmetic(Arithmetic::Add, alive, own);
+        }
+        let arguments = vec![self.bind(Input::Population), alive];
+        let inputs = entry.measures.iter().map(|&measure| {
+            if measure.is_set() { Input::Word(measure, word) } else { Input::Number(measure) }
+        });
+        let planes = inputs.clone().map(|input| self.bounds(input)).collect_vec();
+        let wires = self.add_recurrence(entry, Seeds::Outcomes, arguments, &planes);
+        for (input, wire) in inputs.zip(wires) {
+            self.bindings.0.entry(input).or_insert(wire);
+        }
+    }
+
+    /// Adds a stage whose planes have these bounds, and gives the wire of each.
+    fn add_recurrence(
+        &mut self,
+        entry: &'static Entry,
+        seeds: Seeds,
+        arguments: Vec<Wire>,
+        bounds: &[Bounds],
+    ) -> Vec<Wire> {
+        let first = self.planes.len();
+        let planes = first..first + bounds.len();
+        self.stages.push(Stage { work: Work::Recurrence(entry, seeds), planes, arguments });
+        // A set has no `never`, so its largest value needs no room above it.
+        let numbers = entry.measures.iter().zip(bounds).filter(|(measure, _)| !measure.is_set());
+        let width = self.width_for(numbers.map(|(_, bounds)| bounds.high).max().unwrap_or(0));
+        let plane = |(measure, &bounds): (&Measure, &Bounds)| {
+            let counts_moves = measure.extent() == Extent::Moves;
+            let plane = Plane { width, may_be_never: bounds.low < 0, holds: None, counts_moves };
+            self.add_plane(plane, bounds)
+        };
+        entry.measures.iter().zip(bounds).map(plane).collect()
+    }
+
+    fn derive_steps(&mut self, drop: u64) {
+        let population = self.bind(Input::Population);
+        let best = self.bind(Input::Number(Measure::Best));
+        let lost = self.circuit.arithmetic(Arithmetic::Sub, population, best);
+        let steps = self.circuit.with_constant(Arithmetic::Div, lost, drop as i64);
+        self.bindings.0.insert(Input::Number(Measure::Steps), steps);
+    }
+
+    /// The condition that a move past the bound can be reached.
+    fn add_reaches_bound(&mut self) -> Wire {
+        let Limits { puzzle, max, .. } = self.limits;
+        let bind = |circuit: &mut Circuit, input| self.bindings.bind(&self.limits, circuit, input);
+        let rules = puzzle.rules().iter();
+        let leaving = rules.map(|rule| rule.leaves(max, &mut self.circuit, bind)).collect_vec();
+        let leaves = self.circuit.any(leaving);
+        if leaves == Wire::FALSE {
+            return Wire::FALSE;
+        }
+        // The union of one bit over all that can be reached.
+        let entry = Entry::covering(|measure| measure == Measure::CanSurvive);
+        let entry = entry.expect("every measure has a recurrence");
+        let bit = self.add_recurrence(entry, Seeds::Condition, vec![leaves], &[Bounds::new(0, 1)]);
+        !self.circuit.is_zero(bit[0])
+    }
+
+    /// Binds each `wanted` input anew, to say that it is unknown where it is.
+    fn add_unknown(&mut self, wanted: &[Input]) {
+        let reaches_bound = self.add_reaches_bound();
+        let [unknown, zero, one] = [Input::UNKNOWN, 0, 1].map(|value| self.circuit.constant(value));
+        let mut anew = Vec::new();
+        for &input in wanted {
+            let measure = input.measure().expect("only measures are wanted");
+            let mut is_unknown = reaches_bound;
+            if cycles_of(measure) == Cycles::Never {
+                // A cycle within the bound settles it, whatever lies beyond.
+                let is_finite = self.circuit.at_least(self.bindings.0[&Input::Number(measure)], 0);
+                is_unknown = self.circuit.and(is_unknown, is_finite);
+            }
+            let (then, otherwise) = match input {
+                Input::Unknown(_) => (one, zero),
+                Input::Word(..) => (zero, self.bindings.0[&input]),
+                _ => (unknown, self.bindings.0[&input]),
+            };
+            anew.push((input, self.circuit.select(is_unknown, then, otherwise)));
+        }
+        self.bindings.0.extend(anew);
+    }
+}
+
+fn cycles_of(measure: Measure) -> Cycles {
+    Entry::covering(|other| other == measure).expect("every measure has a recurrence").cycles
+}

@@ -1,0 +1,34 @@
+//! What a caller wants to know of each forest.
+
+use crate::expr::{Draft, Input, Wire};
+use crate::measures::Measure;
+
+/// A circuit over counts and measures. The engine finds the measures that it reads, and no others.
+#[derive(Clone, Default)]
+pub struct Query {
+    /// Its outputs are worked out for each block of forests that is read.
+    pub draft: Draft,
+    /// More wires of the circuit, whose measures are to be at hand in each layer.
+    pub also: Vec<Wire>,
+    /// Numbers that are compared along every move, each with how many values it has.
+    pub labels: Vec<(Wire, u64)>,
+    /// Whether the caller counts forests by value.
+    pub is_tallied: bool,
+}
+
+impl Query {
+    /// A query whose outputs are these measures, with each set as its words.
+    pub fn of_measures(measures: impl IntoIterator<Item = Measure>, species: usize) -> Self {
+        let mut query = Self::default();
+        for input in measures.into_iter().flat_map(|measure| Input::all_of(measure, species)) {
+            let wire = query.draft.circuit.unbounded(input);
+            query.draft.output(wire);
+        }
+        query
+    }
+
+    /// Every input that the outputs and the other wires read.
+    pub fn inputs(&self) -> impl Iterator<Item = Input> {
+        self.draft.circuit.inputs_of(&[&self.draft.outputs[..], &self.also].concat())
+    }
+}

@@ -1,0 +1,102 @@
+//! The one list of the measures. Expressions, tables and JSON take their names from here.
+
+use super::best::Best;
+use super::can_survive::CanSurvive;
+use super::grundy::Grundy;
+use super::longest::Longest;
+use super::recurrence::Recurrence;
+use super::worst::Worst;
+
+/// What bounds the values of a measure, and so decides the width of its lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// It is a population.
+    Population,
+    /// It is a number of moves, on a way that passes no forest twice.
+    Moves,
+    /// It is no more than the number of rules.
+    Rules,
+    /// It is a set of species.
+    Set,
+}
+
+macro_rules! measures {
+    ($($(#[$doc:meta])* $measure:ident = $name:literal, $extent:ident;)*) => {
+        /// One of the things that a search finds out about a forest.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[non_exhaustive]
+        pub enum Measure {
+            $($(#[$doc])* $measure,)*
+        }
+
+        impl Measure {
+            /// Every measure.
+            pub const ALL: &[Self] = &[$(Self::$measure),*];
+
+            /// The name in tables, JSON and expressions.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$measure => $name,)*
+                }
+            }
+
+            pub(crate) const fn extent(self) -> Extent {
+                match self {
+                    $(Self::$measure => Extent::$extent,)*
+                }
+            }
+        }
+    };
+}
+
+measures! {
+    /// The largest population of an outcome.
+    Best = "best", Population;
+    /// The smallest population of an outcome.
+    Worst = "worst", Population;
+    /// The length of a shortest play that leaves `best`.
+    Steps = "steps", Moves;
+    /// The species alive in some outcome of population `best`.
+    Winners = "winners", Set;
+    /// The species alive in some outcome.
+    CanSurvive = "can_survive", Set;
+    /// The most moves that can be made in a row.
+    Longest = "longest", Moves;
+    /// The Sprague–Grundy value, when two players move in turn and the last to move wins.
+    Grundy = "grundy", Rules;
+}
+
+/// Shows `visitor` each recurrence, with the measure that each of its stored integers is.
+pub fn visit_recurrences(visitor: &mut impl Visitor) {
+    visitor.visit(Best::<false, false>, &[Measure::Best]);
+    visitor.visit(Best::<true, false>, &[Measure::Best, Measure::Steps]);
+    visitor.visit(Best::<false, true>, &[Measure::Best, Measure::Winners]);
+    visitor.visit(Best::<true, true>, &[Measure::Best, Measure::Steps, Measure::Winners]);
+    visitor.visit(Worst, &[Measure::Worst]);
+    visitor.visit(CanSurvive, &[Measure::CanSurvive]);
+    visitor.visit(Longest, &[Measure::Longest]);
+    visitor.visit(Grundy, &[Measure::Grundy]);
+}
+
+/// Something that is compiled for each recurrence.
+pub trait Visitor {
+    fn visit<const PLANES: usize, R: Recurrence<PLANES>>(
+        &mut self,
+        recurrence: R,
+        measures: &'static [Measure],
+    );
+}
+
+impl Measure {
+    /// The measures that a [`Fate`](crate::Fate) holds, in the order of a table's columns.
+    pub const OF_FATE: [Self; 5] =
+        [Self::Best, Self::Worst, Self::Steps, Self::Winners, Self::CanSurvive];
+
+    /// The numbers among them, for which formulas can be guessed and proved.
+    pub const NUMERIC: [Self; 3] = [Self::Best, Self::Worst, Self::Steps];
+
+    /// Whether it is a set of species, and not a number.
+    pub const fn is_set(self) -> bool {
+        matches!(self.extent(), Extent::Set)
+    }
+}

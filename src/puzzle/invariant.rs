@@ -1,0 +1,112 @@
+//! One linear invariant, and its value at a forest or in gates.
+
+use itertools::Itertools;
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_traits::{One, Signed, ToPrimitive, Zero};
+
+use super::Rule;
+use super::lattice::{self, Vector, add_multiple};
+use crate::expr::{Arithmetic, Bind, Circuit, Input, Wire};
+
+/// A weighted sum of the counts that no move changes, exactly or modulo some number.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Invariant {
+    pub(super) weights: Vector,
+    pub(super) modulus: BigInt,
+    pub(super) species: usize,
+}
+
+impl Invariant {
+    /// The weight of each species.
+    pub fn coefficients(&self) -> Vec<BigInt> {
+        (0..self.species).map(|s| self.weights.get(&s).cloned().unwrap_or_default()).collect()
+    }
+
+    /// Zero for a sum that is conserved exactly.
+    pub fn modulus(&self) -> &BigInt {
+        &self.modulus
+    }
+
+    /// The value at a forest.
+    pub fn value(&self, counts: &[u64]) -> BigInt {
+        self.residue(self.weights.iter().map(|(&species, weight)| weight * counts[species]).sum())
+    }
+
+    /// Whether a move of `rule` leaves the value as it is.
+    pub fn is_kept_by(&self, rule: &Rule) -> bool {
+        self.residue(dot(&lattice::change_of(rule), &self.weights)).is_zero()
+    }
+
+    pub(crate) fn is_population(&self) -> bool {
+        self.modulus.is_zero()
+            && self.weights.len() == self.species
+            && self.weights.values().all(One::is_one)
+    }
+
+    pub(super) fn is_touched_by(&self, rule: &Rule) -> bool {
+        rule.changes().iter().any(|(species, _)| self.weights.contains_key(species))
+    }
+
+    pub(super) fn is_small(&self) -> bool {
+        self.weights.values().chain([&self.modulus]).all(|number| number.bits() < 32)
+    }
+
+    /// How many limbs tell its values apart, among the forests up to `max`.
+    pub(super) fn limbs(&self, max: u64) -> usize {
+        let largest = self.weights.values().map(BigInt::bits).max().unwrap_or(0);
+        let signed_sum = 1 + largest + u64::from(u64::BITS - max.leading_zeros());
+        let bits = if self.modulus.is_zero() { signed_sum } else { self.modulus.bits() };
+        (bits as usize).div_ceil(Input::LIMB_BITS)
+    }
+
+    /// One limb of the value at a forest, in two's complement.
+    pub(crate) fn limb(&self, counts: &[u64], limb: usize) -> i64 {
+        let mask = BigInt::from((1_i64 << Input::LIMB_BITS) - 1);
+        let bits = (self.value(counts) >> (limb * Input::LIMB_BITS)) & mask;
+        bits.to_i64().expect("a limb has fewer than 64 bits")
+    }
+
+    /// The weights and the modulus, if they are small enough for gates.
+    pub(crate) fn small(&self) -> Option<(Vec<(usize, i64)>, i64)> {
+        let weights = self.weights.iter().filter_map(|(&s, weight)| Some((s, weight.to_i64()?)));
+        self.is_small().then(|| weights.collect()).zip(self.modulus.to_i64())
+    }
+
+    /// [`Self::value`] in gates, if the invariant is small enough.
+    pub(super) fn build(&self, circuit: &mut Circuit, mut bind: impl Bind) -> Option<Wire> {
+        let (weights, modulus) = self.small()?;
+        let terms = weights.into_iter().map(|(species, weight)| {
+            let count = bind(circuit, Input::Count(species));
+            circuit.with_constant(Arithmetic::Mul, count, weight)
+        });
+        let terms = terms.collect_vec();
+        let sum = circuit.sum(terms);
+        Some(if modulus == 0 { sum } else { circuit.with_constant(Arithmetic::Rem, sum, modulus) })
+    }
+
+    fn residue(&self, value: BigInt) -> BigInt {
+        if self.modulus.is_zero() { value } else { value.mod_floor(&self.modulus) }
+    }
+
+    /// The same kind of invariant, with the weights `scale * self + factor * other`.
+    pub(super) fn combined(&self, scale: i64, factor: &BigInt, other: &Vector) -> Self {
+        let mut weights = self.weights.iter().map(|(&s, weight)| (s, weight * scale)).collect();
+        add_multiple(&mut weights, factor, other);
+        let residues = weights.into_iter().map(|(s, weight)| (s, self.residue(weight)));
+        Self { weights: residues.filter(|(_, weight)| !weight.is_zero()).collect(), ..self.clone() }
+    }
+
+    /// Smaller is easier to read: small weights, few of them negative, early species first.
+    pub(super) fn clumsiness(&self) -> impl Ord + use<> {
+        let size: BigInt = self.weights.values().map(Signed::abs).sum();
+        let negative = self.weights.values().filter(|weight| weight.is_negative()).count();
+        let entries =
+            self.weights.iter().map(|(&s, w)| (s, w.is_negative(), w.abs())).collect_vec();
+        (size + negative, entries)
+    }
+}
+
+pub(super) fn dot(short: &Vector, long: &Vector) -> BigInt {
+    short.iter().filter_map(|(column, value)| Some(value * long.get(column)?)).sum()
+}

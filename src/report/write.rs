@@ -1,0 +1,208 @@
+//! A report: one sweep, written out as tables, charts and a page.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::charts::{self, Chart, Groups, Triangle};
+use super::folder::{self, Folder, GENERATOR, SUMMARY};
+use super::{Summary, Table, page, statistics_files};
+use crate::census::Census;
+use crate::error::{Error, Result};
+use crate::explore::Sweep;
+use crate::measures::Measure;
+use crate::puzzle::Puzzle;
+use crate::settings::{self, Progress};
+use crate::space;
+
+/// The rows of forests.csv unless a bound is given.
+const DEFAULT_TABLE_ROWS: f64 = 200_000.0;
+const FORESTS: &str = "forests.csv";
+const CHARTS: [&str; 4] = ["classes", "steps", "survivors", "winners"];
+const PAGE: &str = "index.html";
+
+/// A sweep written out as a folder of tables, charts and a page.
+#[derive(Clone, Debug)]
+pub struct Report<'p> {
+    sweep: Sweep<'p>,
+    table_max: Option<u64>,
+    svg: bool,
+}
+
+impl<'p> Report<'p> {
+    /// A report on every forest of `sweep`.
+    pub fn new(sweep: Sweep<'p>) -> Self {
+        Self { sweep, table_max: None, svg: false }
+    }
+
+    /// Ends forests.csv at this population, and not after as many layers as fit in 200,000 rows.
+    #[must_use]
+    pub fn table_max(self, table_max: Option<u64>) -> Self {
+        Self { table_max, ..self }
+    }
+
+    /// Writes each chart as SVG too.
+    #[must_use]
+    pub fn svg(self, svg: bool) -> Self {
+        Self { svg, ..self }
+    }
+
+    /// Searches, and writes the report to the folder `out`, replacing an earlier one there whole.
+    ///
+    /// # Errors
+    /// The folder is unfit or the sweep too large, both found before the search; a claim has no
+    /// value at some forest; the job was cancelled; or writing fails.
+    pub fn write(&self, out: impl AsRef<Path>) -> Result<Summary> {
+        let (out, files) = (out.as_ref(), self.files());
+        self.sweep.admit_by(|sweep| Self { sweep: sweep.clone(), ..*self }.bytes())?;
+        Folder::check(out, &files)?;
+
+        let mut triangle = Triangle::default();
+        let census = settings::in_pool(|| {
+            Census::take(&self.sweep, &[Measure::Winners], &mut |layer, classes, tally| {
+                triangle = Triangle::new(&self.sweep, layer, classes, &Groups::new(classes, tally));
+            })
+        })?;
+        let summary = self.summary(&census, files);
+
+        // A long search gives the folder time to change.
+        let folder = Folder::check(out, &summary.files)?;
+        let staged = folder.stage()?;
+        let staging = folder::contents(&staged);
+        fs::create_dir(&staging).map_err(Error::at(out))?;
+        let (table, contents) = rayon::join(
+            || self.write_forests(&staging.join(FORESTS)),
+            || self.contents(&census, &triangle, &summary),
+        );
+        table.map_err(|error| match error {
+            Error::Io { cause, .. } => Error::at(out.join(FORESTS))(cause),
+            other => other,
+        })?;
+        statistics_files::FILES.par_iter().try_for_each(|(name, write)| {
+            let progress = &self.sweep.settings.progress;
+            let written = File::create(staging.join(name))
+                .and_then(|file| write(&census, &mut Cancellable { file, progress }));
+            progress.check()?;
+            written.map_err(Error::at(out.join(name)))
+        })?;
+        for (name, bytes) in contents? {
+            fs::write(staging.join(&name), bytes).map_err(Error::at(out.join(name)))?;
+        }
+        self.sweep.settings.progress.check()?;
+        folder.commit(staged)?;
+        Ok(summary)
+    }
+
+    /// The memory for the census, or for its result beside the sweep for forests.csv.
+    fn bytes(&self) -> f64 {
+        let table = self.sweep.as_far_as_needed_for(self.last_in_table());
+        let afterwards = Census::result_bytes(&self.sweep) + Table::new(table.puzzle).bytes(&table);
+        Census::bytes(&self.sweep, &[Measure::Winners]).max(afterwards)
+    }
+
+    fn files(&self) -> Vec<String> {
+        let endings = if self.svg { &["png", "svg"][..] } else { &["png"] };
+        let charts = CHARTS
+            .iter()
+            .cartesian_product(endings)
+            .map(|(name, ending)| format!("{name}.{ending}"));
+        let tables = statistics_files::FILES.iter().map(|&(name, _)| name).chain([FORESTS]);
+        [PAGE, SUMMARY].into_iter().chain(tables).map(str::to_owned).chain(charts).collect()
+    }
+
+    fn last_in_table(&self) -> u64 {
+        let Sweep { puzzle, max, .. } = self.sweep;
+        let by_default = || space::bound_for(puzzle.species().len(), DEFAULT_TABLE_ROWS, max);
+        self.table_max.map_or_else(by_default, |chosen| chosen.min(max))
+    }
+
+    fn write_forests(&self, path: &Path) -> Result<()> {
+        let Sweep { puzzle, settings, .. } = &self.sweep;
+        let file = File::create(path).map_err(Error::at(path))?;
+        let sweep = self.sweep.clone().with(&settings.part());
+        Table::new(puzzle).write_layers(&sweep, self.last_in_table(), file).map(drop)
+    }
+
+    fn summary(&self, census: &Census, files: Vec<String>) -> Summary {
+        let Sweep { puzzle, max, .. } = self.sweep;
+        let mut command = vec!["magic-forest".to_owned(), "report".into()];
+        command.extend(puzzle.options().iter().cloned().chain(["--max".into(), max.to_string()]));
+        command.extend(
+            self.table_max.into_iter().flat_map(|last| ["--table-max".into(), last.to_string()]),
+        );
+        command.extend(self.svg.then(|| "--svg".into()));
+        let overall = census.tally.overall();
+        let invariants = puzzle.class_labels().is_none().then(|| puzzle.class_invariants());
+        Summary {
+            format: 1,
+            generator: GENERATOR,
+            puzzle: puzzle.name().to_owned(),
+            species: puzzle.species().to_vec(),
+            rules: rules(puzzle),
+            max,
+            totals: census.totals,
+            never: overall.never,
+            unknown: overall.unknown,
+            class_invariants: invariants
+                .into_iter()
+                .flatten()
+                .map(|each| each.expression(puzzle))
+                .collect(),
+            classes_merged: census.classes.is_merged(),
+            table_max: self.last_in_table(),
+            claims: census.checks.clone(),
+            command: shlex::try_join(command.iter().map(String::as_str)).unwrap_or_default(),
+            files,
+        }
+    }
+
+    /// Every file but the tables, by name.
+    fn contents(
+        &self,
+        census: &Census,
+        triangle: &Triangle,
+        summary: &Summary,
+    ) -> Result<Vec<(String, Vec<u8>)>> {
+        let charts: [Chart; 4] = charts::of_report(&self.sweep, census, triangle);
+        let pictures = charts.par_iter().map(Chart::png).collect::<Result<Vec<_>>>()?;
+        let mut json = Vec::new();
+        crate::json::write_indented(&mut json, summary).map_err(Error::at(SUMMARY))?;
+        let page = page::report(self.sweep.puzzle, census, summary, charts.iter().zip(&pictures));
+        let mut files = vec![(SUMMARY.to_owned(), json), (PAGE.to_owned(), page.into_bytes())];
+        for ((name, chart), picture) in CHARTS.iter().zip(&charts).zip(pictures) {
+            files.push((format!("{name}.png"), picture));
+            if self.svg {
+                files.push((format!("{name}.svg"), chart.svg()?.into_bytes()));
+            }
+        }
+        Ok(files)
+    }
+}
+
+fn rules(puzzle: &Puzzle) -> Vec<String> {
+    puzzle
+        .rules()
+        .iter()
+        .map(|rule| format!("{}: {}", rule.name(), puzzle.equation(rule)))
+        .collect()
+}
+
+/// A file that takes no more once the job is cancelled, so that a large table does not delay that.
+struct Cancellable<'a> {
+    file: File,
+    progress: &'a Progress,
+}
+
+impl Write for Cancellable<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.progress.check().map_err(io::Error::other)?;
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}

@@ -1,0 +1,220 @@
+//! The columns of a row: their counts, and where a rule takes each.
+//!
+//! A row has a column for each tail with its sum, in order. A rule keeps that order, so it maps the
+//! n-th tail that has what it takes to the n-th that has what it gives. With a tail of two counts
+//! that is a shift. With more it is a table, which all rows with that sum share.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use super::numbering::step_to_next;
+use super::size::{forests_up_to, layer_size};
+use crate::lanes::MAX_LANES;
+
+/// A table's entry for a column that has no move.
+const NONE: u32 = u32::MAX;
+
+/// What a rule takes and gives of each species of the tail.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Effect {
+    pub takes: Vec<usize>,
+    pub gives: Vec<usize>,
+}
+
+/// Where a rule takes the columns of a row.
+#[derive(Clone)]
+pub struct ColumnMap<'t> {
+    /// The first column that has a move, up to the last.
+    pub columns: Range<usize>,
+    /// With no table, each of them has a move, which adds this to it.
+    pub shift: isize,
+    pub table: Option<&'t ColumnTable>,
+}
+
+/// A column map that is no shift.
+#[derive(Default)]
+pub struct ColumnTable {
+    columns: Range<usize>,
+    /// What a move adds to a column, if the map is a shift after all.
+    shift: Option<isize>,
+    /// For each column, the one that its move leads to.
+    targets: Vec<u32>,
+    /// A bit for each column that has a move.
+    pub has_move: Vec<u64>,
+    /// For each column of the other row, the one whose move leads there.
+    origins: OnceLock<Vec<u32>>,
+    /// The map cut up for vectors of 1, 2, 4, … lanes.
+    pieces: [OnceLock<Pieces>; MAX_LANES.ilog2() as usize + 1],
+}
+
+/// Moves from one vector of columns whose targets fit in one vector too.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    /// The first target.
+    pub first: u32,
+    /// A bit for each target, counted from the first, and for each lane that moves to one.
+    pub targets: u32,
+    pub lanes: u32,
+}
+
+/// The pieces of each vector of a row.
+pub struct Pieces {
+    starts: Vec<u32>,
+    pieces: Vec<Piece>,
+}
+
+/// The tails of all rows. Counts and tables are made when they are first needed.
+pub struct Tails {
+    len: usize,
+    effects: Vec<Effect>,
+    /// For each sum, the counts of all columns, one species after another.
+    counts: Vec<OnceLock<Vec<i16>>>,
+    /// For each sum, a table for each effect.
+    tables: Vec<OnceLock<ColumnTable>>,
+}
+
+impl Tails {
+    /// Counts are kept in 16 bits, so a tail of more than two species needs a bound up to this.
+    pub const MAX_SUM: u64 = i16::MAX as u64;
+
+    /// The most memory for tails of `len` species, under so many rules.
+    pub fn bytes(len: usize, max: u64, rules: usize) -> f64 {
+        if len <= 2 {
+            return 0.0;
+        }
+        let headers = (max + 1) as f64 * (rules * size_of::<OnceLock<ColumnTable>>()) as f64;
+        headers + forests_up_to(len, max) * (2 * len + 10 * rules) as f64
+    }
+
+    pub fn new(len: usize, max: u64, effects: Vec<Effect>) -> Self {
+        let sums = if len <= 2 { 0 } else { max as usize + 1 };
+        let counts = (0..sums).map(|_| OnceLock::new()).collect();
+        let tables = (0..sums * effects.len()).map(|_| OnceLock::new()).collect();
+        Self { len, effects, counts, tables }
+    }
+
+    /// How many species a tail has.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The count of one species in each column. The tail has more than two.
+    pub fn counts(&self, sum: usize, species: usize) -> &[i16] {
+        let all = self.counts[sum].get_or_init(|| {
+            let size = layer_size(self.len, sum as u64) as usize;
+            let mut all = vec![0; self.len * size];
+            let mut tail = vec![0; self.len];
+            tail[self.len - 1] = sum as u64;
+            for column in 0..size {
+                for (species, &count) in tail.iter().enumerate() {
+                    all[species * size + column] = count as i16;
+                }
+                step_to_next(&mut tail);
+            }
+            all
+        });
+        let size = all.len() / self.len;
+        &all[species * size..][..size]
+    }
+
+    /// The map of an effect on the rows with this sum, which is at least what the effect takes.
+    #[inline(always)]
+    pub fn map(&self, effect: usize, sum: usize) -> ColumnMap<'_> {
+        let Effect { takes, gives } = &self.effects[effect];
+        match takes[..] {
+            [_] => ColumnMap { columns: 0..1, shift: 0, table: None },
+            // The column is the first of the two counts.
+            [first, second] => {
+                let shift = gives[0] as isize - first as isize;
+                ColumnMap { columns: first..sum + 1 - second, shift, table: None }
+            }
+            _ => {
+                let slot = &self.tables[sum * self.effects.len() + effect];
+                let table = slot.get_or_init(|| self.tabulate(effect, sum));
+                ColumnMap {
+                    columns: table.columns.clone(),
+                    shift: table.shift.unwrap_or(0),
+                    table: table.shift.is_none().then_some(table),
+                }
+            }
+        }
+    }
+
+    /// The columns that have at least these animals.
+    fn columns_with(&self, sum: usize, animals: &[usize]) -> Vec<u32> {
+        let mut columns: Vec<u32> = (0..self.counts(sum, 0).len() as u32).collect();
+        for (species, &least) in animals.iter().enumerate().filter(|(_, least)| **least > 0) {
+            let counts = self.counts(sum, species);
+            columns.retain(|&column| counts[column as usize] as usize >= least);
+        }
+        columns
+    }
+
+    #[cold]
+    fn tabulate(&self, effect: usize, sum: usize) -> ColumnTable {
+        let Effect { takes, gives } = &self.effects[effect];
+        let after = sum - takes.iter().sum::<usize>() + gives.iter().sum::<usize>();
+        let origins = self.columns_with(sum, takes);
+        // Past the bound there is no row to lead to, and only `has_move` is read.
+        let is_within = after < self.counts.len();
+        let targets = if is_within { self.columns_with(after, gives) } else { origins.clone() };
+        let span = |all: &[u32]| all[0] as usize..all[all.len() - 1] as usize + 1;
+        let mut table = ColumnTable { columns: span(&origins), ..ColumnTable::default() };
+        if table.columns.len() == origins.len() && span(&targets).len() == targets.len() {
+            table.shift = Some(targets[0] as isize - origins[0] as isize);
+            return table;
+        }
+        let size = self.counts(sum, 0).len();
+        table.targets = vec![NONE; size];
+        table.has_move = vec![0; size.div_ceil(64)];
+        for (origin, target) in origins.into_iter().zip(targets) {
+            table.targets[origin as usize] = target;
+            table.has_move[origin as usize / 64] |= 1 << (origin % 64);
+        }
+        table
+    }
+}
+
+impl ColumnTable {
+    /// The column that the move from `column` leads to, if it has one.
+    pub fn target(&self, column: usize) -> Option<usize> {
+        Some(self.targets[column]).filter(|&target| target != NONE).map(|target| target as usize)
+    }
+
+    /// The column whose move leads to `target`, if there is one.
+    pub fn origin(&self, target: usize) -> Option<usize> {
+        let origins = self.origins.get_or_init(|| {
+            let mut origins = vec![NONE; self.targets[self.columns.end - 1] as usize + 1];
+            for column in self.columns.clone() {
+                self.target(column).inspect(|&target| origins[target] = column as u32);
+            }
+            origins
+        });
+        origins.get(target).filter(|&&origin| origin != NONE).map(|&origin| origin as usize)
+    }
+
+    /// The pieces of the vector of so many `lanes` that begins at `column`, a multiple of them.
+    #[inline(always)]
+    pub fn pieces(&self, lanes: usize, column: usize) -> &[Piece] {
+        let all = self.pieces[lanes.ilog2() as usize].get_or_init(|| self.cut(lanes));
+        let vector = column / lanes;
+        &all.pieces[all.starts[vector] as usize..all.starts[vector + 1] as usize]
+    }
+
+    #[cold]
+    fn cut(&self, lanes: usize) -> Pieces {
+        let mut all = Pieces { starts: vec![0], pieces: Vec::new() };
+        for targets in self.targets.chunks(lanes) {
+            let mut open: Option<Piece> = None;
+            for (lane, &target) in targets.iter().enumerate().filter(|(_, to)| **to != NONE) {
+                all.pieces.extend(open.take_if(|piece| target - piece.first >= lanes as u32));
+                let piece = open.get_or_insert(Piece { first: target, targets: 0, lanes: 0 });
+                piece.targets |= 1 << (target - piece.first);
+                piece.lanes |= 1 << lane;
+            }
+            all.pieces.extend(open);
+            all.starts.push(all.pieces.len() as u32);
+        }
+        all
+    }
+}
