@@ -33,6 +33,12 @@ impl Strategy {
         Some(Self { runs })
     }
 
+    /// The same moves, where the rule in place `r` is now in place `places[r]`.
+    pub(super) fn renumbered(mut self, places: &[usize]) -> Self {
+        self.runs.iter_mut().for_each(|(rule, _)| *rule = places[*rule]);
+        self
+    }
+
     /// Each rule with the number of times that it is applied in a row.
     pub fn runs(&self) -> &[(usize, u64)] {
         &self.runs
@@ -66,7 +72,8 @@ impl Strategy {
     pub(crate) fn regrouped(self, puzzle: &Puzzle, start: &Forest) -> Self {
         let mut left = BTreeMap::<usize, u64>::new();
         self.runs.iter().for_each(|&(rule, times)| *left.entry(rule).or_default() += times);
-        let (mut forest, mut runs) = (start.clone(), Vec::new());
+        let mut forest = start.clone();
+        let mut runs = Vec::new();
         while !left.is_empty() {
             let possible = left
                 .iter()
@@ -91,7 +98,8 @@ impl Strategy {
             1 => puzzle.rules()[rule].name().to_owned(),
             _ => format!("{times} × {}", puzzle.rules()[rule].name()),
         };
-        let (mut parts, mut rest) = (Vec::new(), self.runs.as_slice());
+        let mut parts = Vec::new();
+        let mut rest = self.runs.as_slice();
         while !rest.is_empty() && parts.len() < MOST_PARTS {
             let repeats = |len| rest.chunks(len).take_while(|group| *group == &rest[..len]).count();
             let groups = (2..=LONGEST_GROUP.min(rest.len())).rev().map(|len| (len, repeats(len)));

@@ -9,16 +9,15 @@ use itertools::Itertools;
 use num_traits::ToPrimitive;
 
 use crate::forest::Forest;
-use crate::puzzle::Puzzle;
 use crate::puzzle::lattice::{self, Lattice};
+use crate::puzzle::{Puzzle, Rule};
 
-/// Beyond this, runs are too short to pay and the fields of a key too narrow.
-const MAX_AXES: usize = 8;
 /// Keeps all arithmetic on counts within 32 bits.
 pub const MAX_POPULATION: u64 = 1 << 30;
 const MAX_ENTRY: i64 = 1 << 20;
 
-pub struct Frame {
+/// A basis of the lattice that a level lies in, made short by Lagrange and Gauss's reduction.
+pub struct Basis {
     start: Vec<i64>,
     /// The first rule's change.
     drift: Vec<i64>,
@@ -30,24 +29,31 @@ pub struct Frame {
     pub bits: u32,
 }
 
-impl Frame {
-    /// Nothing unless the search is known to be finite, and all ways to a forest are as long.
-    pub fn new(puzzle: &Puzzle, start: &Forest) -> Option<Self> {
-        if puzzle.population_bound(start)? > MAX_POPULATION {
-            return None;
+impl Basis {
+    /// The basis for the levels from `start`, or why there is none of up to `most_axes` axes.
+    pub fn new(puzzle: &Puzzle, start: &Forest, most_axes: usize) -> Result<Self, String> {
+        if puzzle.population_bound(start).is_none_or(|bound| bound > MAX_POPULATION) {
+            return Err("no weights were found that keep the population within 2^30".into());
         }
-        let first = puzzle.rules().first()?;
+        let first = puzzle.rules().first().ok_or("there is no rule")?;
         let mut differences = Lattice::default();
         for rule in puzzle.rules() {
             let mut difference = lattice::change_of(rule);
             lattice::add_multiple(&mut difference, &(-1).into(), &lattice::change_of(first));
-            if differences.insert(difference) && differences.rank() > MAX_AXES {
-                return None;
+            if differences.insert(difference) && differences.rank() > most_axes {
+                return Err(format!("a level has more than {most_axes} dimensions"));
             }
         }
         if !differences.clone().insert(lattice::change_of(first)) {
-            return None;
+            return Err("ways to one forest may differ in length".into());
         }
+        Self::in_small_numbers(puzzle, start, &differences)
+            .ok_or_else(|| "the rules' changes are too large".into())
+    }
+
+    /// Writes each rule in the coordinates of `differences`, unless some number is too large.
+    fn in_small_numbers(puzzle: &Puzzle, start: &Forest, differences: &Lattice) -> Option<Self> {
+        let first = &puzzle.rules()[0];
         let small = |entry: i64| (entry.abs() < MAX_ENTRY).then_some(entry);
         let dense = |row: &lattice::Vector| {
             (0..start.len())
@@ -56,7 +62,8 @@ impl Frame {
         };
         let mut axes: Vec<Vec<i64>> =
             differences.rows().map(|(_, row)| dense(row)).collect::<Option<_>>()?;
-        let coordinates = |rule: &crate::puzzle::Rule| {
+        // The rows are in echelon form, so each pivot fixes one more coordinate.
+        let coordinates = |rule: &Rule| {
             let mut found = Vec::new();
             for ((pivot, _), axis) in differences.rows().zip(&axes) {
                 let covered: i64 =
@@ -70,15 +77,15 @@ impl Frame {
         };
         let moves = puzzle.rules().iter().map(coordinates).collect::<Option<_>>()?;
         axes.resize(axes.len().max(1), vec![0; start.len()]);
-        let mut frame = Self {
+        let mut basis = Self {
             start: start.iter().map(|&count| count as i64).collect(),
             drift: (0..start.len()).map(|species| first.change(species)).collect(),
             bits: (62 / axes.len() as u32).min(31),
             axes,
             moves,
         };
-        frame.shorten_axes();
-        Some(frame)
+        basis.shorten_axes();
+        Some(basis)
     }
 
     /// Makes the axes short, and puts the shortest first.
@@ -114,9 +121,13 @@ impl Frame {
         self.pack(self.axes.iter().map(|_| self.bias()))
     }
 
+    /// One coordinate of a key.
     #[inline(always)]
     pub fn coordinate(&self, key: u64, axis: usize) -> i64 {
-        (key >> (axis as u32 * self.bits) & ((1 << self.bits) - 1)) as i64 - self.bias()
+        let shift = axis as u32 * self.bits;
+        let mask = (1 << self.bits) - 1;
+        let field = (key >> shift) & mask;
+        field as i64 - self.bias()
     }
 
     /// A count at the level's origin.
@@ -124,12 +135,14 @@ impl Frame {
         self.start[species] + level as i64 * self.drift[species]
     }
 
+    /// A count of the forest that has this key.
     pub fn count(&self, level: u64, key: u64, species: usize) -> i64 {
         let along =
             self.axes.iter().enumerate().map(|(at, axis)| self.coordinate(key, at) * axis[species]);
         self.base(level, species) + along.sum::<i64>()
     }
 
+    /// The forest that has this key.
     pub fn forest(&self, level: u64, key: u64) -> Forest {
         Forest(
             (0..self.start.len()).map(|species| self.count(level, key, species) as u64).collect(),

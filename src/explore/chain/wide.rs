@@ -4,7 +4,6 @@
 //! an `f64` every operation rounds just as it would there.
 
 use std::fmt;
-use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign};
 
 use num_bigint::BigUint;
 use num_rational::BigRational;
@@ -89,11 +88,11 @@ impl WideFloat {
     }
 
     #[inline]
-    fn plus(self, other: Self) -> Self {
+    pub(super) fn plus(self, other: &Self) -> Self {
         if self.is_zero() || other.is_zero() {
-            return if self.is_zero() { other } else { self };
+            return if self.is_zero() { *other } else { self };
         }
-        let (small, large) = if self.scale < other.scale { (self, other) } else { (other, self) };
+        let (small, large) = if self.scale < other.scale { (self, *other) } else { (*other, self) };
         match large.scale - small.scale {
             0 => Self::scaled(large.significand + small.significand, large.scale),
             1 => Self::scaled(large.significand + small.significand / STEP, large.scale),
@@ -102,12 +101,12 @@ impl WideFloat {
     }
 
     #[inline]
-    fn times(self, other: Self) -> Self {
+    pub(super) fn times(self, other: &Self) -> Self {
         Self::scaled(self.significand * other.significand, self.scale + other.scale)
     }
 
     #[inline]
-    fn over(self, other: Self) -> Self {
+    pub(super) fn over(self, other: &Self) -> Self {
         Self::scaled(self.significand / other.significand, self.scale - other.scale)
     }
 }
@@ -128,28 +127,6 @@ impl One for WideFloat {
     }
 }
 
-/// An operator and its assigning form, each by value and by reference.
-macro_rules! operator {
-    ($method:ident: $Op:ident $op:ident, $Assign:ident $assign:ident) => {
-        impl<T: std::borrow::Borrow<Self>> $Op<T> for WideFloat {
-            type Output = Self;
-
-            fn $op(self, other: T) -> Self {
-                self.$method(*other.borrow())
-            }
-        }
-
-        impl<T: std::borrow::Borrow<Self>> $Assign<T> for WideFloat {
-            fn $assign(&mut self, other: T) {
-                *self = self.$method(*other.borrow());
-            }
-        }
-    };
-}
-operator!(plus: Add add, AddAssign add_assign);
-operator!(times: Mul mul, MulAssign mul_assign);
-operator!(over: Div div, DivAssign div_assign);
-
 impl fmt::LowerExp for WideFloat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(number) = self.to_f64() {
@@ -158,7 +135,7 @@ impl fmt::LowerExp for WideFloat {
         // A power of ten brings the number near 1, where an `f64` can round its digits.
         let shift = self.log10() as i64;
         let power = pow(Self::new(10.0), shift.unsigned_abs() as usize);
-        let near_one = if shift < 0 { self.times(power) } else { self.over(power) };
+        let near_one = if shift < 0 { self.times(&power) } else { self.over(&power) };
         let text = format!("{:.*e}", f.precision().unwrap_or(11), near_one.rounded());
         let (digits, exponent) = text.split_once('e').ok_or(fmt::Error)?;
         let exponent = shift + exponent.parse::<i64>().map_err(|_| fmt::Error)?;

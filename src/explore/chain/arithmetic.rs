@@ -1,14 +1,15 @@
 //! The kinds of number that odds are worked out in, and the chance of each rule in them.
 
+use std::borrow::Borrow;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign};
 
-use dashu_ratio::RBig;
 use num_traits::{One, Zero};
 
+use super::fraction::Fraction;
 use super::wide::WideFloat;
 use crate::puzzle::Rule;
 
-/// Odds need no subtraction.
+/// A number that odds can be worked out in. They need no subtraction.
 pub trait Arithmetic:
     Clone
     + Zero
@@ -55,20 +56,38 @@ impl Arithmetic for WideFloat {
     }
 }
 
-impl Arithmetic for RBig {
+impl Arithmetic for Fraction {
     fn whole(number: u64) -> Self {
         number.into()
     }
 
     fn heap_bytes(&self) -> u64 {
-        /// So many words are kept in the number itself.
-        const INLINE: usize = 2;
-        let parts = [self.numerator().as_sign_words().1, self.denominator().as_words()];
-        let on_heap = parts.into_iter().filter(|words| words.len() > INLINE);
         // Spare capacity, and the gaps that freed numbers leave, take about as much again.
-        on_heap.map(|words| 2 * size_of_val(words) as u64 + 32).sum()
+        if self.is_zero() { 0 } else { 2 * self.digit_bytes() + 64 }
     }
 }
+
+/// An operator and its assigning form, each by value and by reference, from a method of that name.
+macro_rules! operator {
+    ($($Number:ty),+; $method:ident: $Op:ident $op:ident, $Assign:ident $assign:ident) => {$(
+        impl<T: Borrow<Self>> $Op<T> for $Number {
+            type Output = Self;
+
+            fn $op(self, other: T) -> Self {
+                self.$method(other.borrow())
+            }
+        }
+
+        impl<T: Borrow<Self>> $Assign<T> for $Number {
+            fn $assign(&mut self, other: T) {
+                *self = self.$method(other.borrow());
+            }
+        }
+    )+};
+}
+operator!(WideFloat, Fraction; plus: Add add, AddAssign add_assign);
+operator!(WideFloat, Fraction; times: Mul mul, MulAssign mul_assign);
+operator!(WideFloat, Fraction; over: Div div, DivAssign div_assign);
 
 /// Adds to a number, and keeps `held`, the memory for the digits of all numbers, up to date.
 #[inline(always)]
@@ -78,6 +97,7 @@ pub fn add_counted<P: Arithmetic>(number: &mut P, more: P, held: &mut u64) {
     *held += number.heap_bytes();
 }
 
+/// The memory for the digits of some numbers.
 pub fn heap_bytes<'a, P: Arithmetic + 'a>(numbers: impl IntoIterator<Item = &'a P>) -> u64 {
     numbers.into_iter().map(P::heap_bytes).sum()
 }

@@ -1,4 +1,5 @@
-//! A hash table from packed forests to small values.
+//! A hash map from packed forests to small values: open addressing in buckets of a cache line,
+//! compared by vector as in Abseil's Swiss tables.
 //!
 //! The number of words in a key is known only at run time. A general table would then keep its
 //! keys elsewhere, at a second cache miss for each look-up; this one keeps them in its buckets.
@@ -37,8 +38,8 @@ impl Bucket {
 }
 
 /// A full bucket spills into the next. All keys must have the same number of words.
-#[derive(Clone, Default)]
-pub struct Table<V> {
+pub struct PackedMap<V> {
+    vectors: Vectors,
     buckets: Vec<Bucket>,
     /// For each slot, the words of its key after the first.
     tails: Vec<u64>,
@@ -47,10 +48,17 @@ pub struct Table<V> {
     first_size: usize,
 }
 
-impl<V: Copy + Default> Table<V> {
-    /// Tables that start at different sizes grow at different times, which evens out their memory.
-    pub fn starting_with(buckets: usize) -> Self {
-        Self { first_size: buckets, ..Self::default() }
+impl<V: Copy + Default> PackedMap<V> {
+    /// An empty map, which will have `first_size` buckets once it has a key.
+    pub fn new(vectors: Vectors, first_size: usize) -> Self {
+        Self {
+            vectors,
+            buckets: Vec::new(),
+            tails: Vec::new(),
+            values: Vec::new(),
+            len: 0,
+            first_size,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -60,7 +68,7 @@ impl<V: Copy + Default> Table<V> {
     /// Forgets every key. It keeps its memory, unless that was mostly unused.
     pub fn clear(&mut self) {
         if 8 * self.len < self.buckets.len() {
-            *self = Self::default();
+            *self = Self::new(self.vectors, self.first_size);
         }
         self.buckets.fill(Bucket([EMPTY; SLOTS]));
         self.len = 0;
@@ -71,6 +79,7 @@ impl<V: Copy + Default> Table<V> {
         2 * (8 * words + size_of::<V>())
     }
 
+    /// The bucket where a key is sought first: the hash, scaled to the number of buckets.
     #[inline(always)]
     fn home(&self, packed: &[u64]) -> usize {
         ((u128::from(hash(packed)) * self.buckets.len() as u128) >> 64) as usize
@@ -79,7 +88,8 @@ impl<V: Copy + Default> Table<V> {
     /// The slot of a key, or else the empty slot where it belongs.
     #[inline(always)]
     fn slot(&self, simd: impl Simd, packed: &[u64]) -> Result<usize, usize> {
-        let (mut at, tail) = (self.home(packed), &packed[1..]);
+        let tail = &packed[1..];
+        let mut at = self.home(packed);
         loop {
             let mut candidates = self.buckets[at].matches(simd, packed[0]);
             while candidates != 0 {
@@ -99,7 +109,7 @@ impl<V: Copy + Default> Table<V> {
     pub fn get(&self, packed: &[u64]) -> Option<V> {
         self.prefetch(packed);
         (self.len > 0)
-            .then(|| dispatch!(Vectors::widest(), simd => self.slot(simd, packed)).ok())
+            .then(|| dispatch!(self.vectors, simd => self.slot(simd, packed)).ok())
             .flatten()
             .map(|slot| self.values[slot])
     }
@@ -107,6 +117,7 @@ impl<V: Copy + Default> Table<V> {
     /// Adds a key, unless it is there. Gives the value that it had.
     #[inline(always)]
     pub fn insert(&mut self, simd: impl Simd, packed: &[u64], value: V) -> Option<&V> {
+        // The map grows when it is five sixths full.
         if 6 * self.len >= 5 * self.values.len() {
             self.grow(packed.len());
         }
@@ -145,10 +156,10 @@ impl<V: Copy + Default> Table<V> {
             buckets: vec![Bucket([EMPTY; SLOTS]); buckets],
             tails: vec![0; buckets * SLOTS * (words - 1)],
             values: vec![V::default(); buckets * SLOTS],
-            ..Self::default()
+            ..Self::new(self.vectors, self.first_size)
         };
         let old = std::mem::replace(self, larger);
-        with_words!(words, |simd, words| self.take_in(simd, &old, words));
+        with_words!(self.vectors, words, |simd, words| self.take_in(simd, &old, words));
     }
 
     #[inline(always)]
@@ -164,15 +175,15 @@ impl<V: Copy + Default> Table<V> {
     }
 }
 
-/// Runs `$body` with the processor's vector instructions, and with `$words` as a constant where
+/// Runs `$body` with these vector instructions, and with `$words` as a constant where
 /// that is small, so that loops over it unroll.
 macro_rules! with_words {
-    ($count:expr, |$simd:ident, $words:ident| $body:expr) => {
-        $crate::lanes::dispatch!($crate::lanes::Vectors::widest(), $simd => match $count {
+    ($vectors:expr, $count:expr, |$simd:ident, $words:ident| $body:expr) => {
+        $crate::lanes::dispatch!($vectors, $simd => match $count {
             $words @ 1 => $body,
             $words @ 2 => $body,
             $words => $body,
         })
     };
 }
-pub(super) use with_words;
+pub(crate) use with_words;

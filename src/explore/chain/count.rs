@@ -1,12 +1,13 @@
 //! Counts plays and strategies, by passing the number of ways forwards along every move.
 
+use std::cmp::Reverse;
 use std::fmt;
 
 use num_bigint::BigUint;
 
-use super::Findings;
-use super::network::{Network, Order};
+use super::order::Order;
 use crate::error::Result;
+use crate::explore::network::Network;
 
 /// The memory for a number, beside its digits.
 const BYTES_PER_NUMBER: u64 = 56;
@@ -38,9 +39,9 @@ pub struct Counts {
     pub strategies: BigUint,
 }
 
-/// Nothing if the numbers outgrow the memory limit.
+/// The counts from a network's only start, unless the numbers outgrow the memory limit.
 pub fn count(network: &Network) -> Result<Option<Counts>> {
-    let Some(order) = network.order() else { return Ok(None) };
+    let Some(order) = Order::of(network) else { return Ok(None) };
     let (plays, strategies) = rayon::join(|| plays(network, &order), || strategies(network));
     Ok(plays?.zip(strategies?).map(|(plays, strategies)| Counts { plays, strategies }))
 }
@@ -48,7 +49,7 @@ pub fn count(network: &Network) -> Result<Option<Counts>> {
 fn plays(network: &Network, order: &Order) -> Result<Option<Count>> {
     let forests = order.forests.iter().map(|&forest| forest as usize);
     let loops = |forest| network.targets(forest).any(|to| to == forest);
-    if !order.tangles.is_empty() || forests.clone().any(loops) {
+    if !order.sccs.is_empty() || forests.clone().any(loops) {
         return Ok(Some(Count::Infinite));
     }
     Ok(ways(network, forests, |_, to| order.settles[to], |_| true)?.map(Count::Finite))
@@ -56,21 +57,18 @@ fn plays(network: &Network, order: &Order) -> Result<Option<Count>> {
 
 fn strategies(network: &Network) -> Result<Option<BigUint>> {
     let mut depths = vec![0_u32; network.len()];
-    let mut findings = Findings::default();
     for from in 0..network.len() {
         for to in network.targets(from).filter(|&to| to > 0) {
             if depths[to] == 0 {
                 depths[to] = depths[from] + 1;
             }
         }
-        if network.is_stable(from) {
-            findings.reach(network.forest(from), depths[from].into());
-        }
     }
-    let Some(found) = findings.fate.measures() else { return Ok(Some(BigUint::ZERO)) };
-    let within_reach =
-        (0..network.len()).take_while(|&forest| u64::from(depths[forest]) <= found.steps);
-    let is_best = |end| network.forest(end).population() == found.best;
+    let stable = (0..network.len()).filter(|&forest| network.is_stable(forest));
+    let ends = stable.map(|end| (Reverse(network.forest(end).population()), depths[end]));
+    let Some((Reverse(best), steps)) = ends.min() else { return Ok(Some(BigUint::ZERO)) };
+    let within_reach = (0..network.len()).take_while(|&forest| depths[forest] <= steps);
+    let is_best = |end| network.forest(end).population() == best;
     ways(network, within_reach, |from, to| depths[to] == depths[from] + 1, is_best)
 }
 
@@ -81,13 +79,14 @@ fn ways(
     counts: impl Fn(usize, usize) -> bool,
     ends: impl Fn(usize) -> bool,
 ) -> Result<Option<BigUint>> {
-    let settings = &network.search.settings;
+    let settings = network.settings;
     // Plays and strategies are counted side by side, each with a slot and a depth for a forest.
     let room = (network.room() / 2).saturating_sub(8 * network.len() as u64);
     // Only forests that have been reached and not yet left have a number. Slot 0 stands for none.
-    let (mut slots, mut free) = (vec![0_u32; network.len()], Vec::new());
+    let mut slots = vec![0_u32; network.len()];
+    let mut free = Vec::new();
     let mut numbers = vec![BigUint::ZERO, 1_u8.into()];
-    slots[0] = 1;
+    slots[network.start(0)] = 1;
     let mut total = BigUint::ZERO;
     let mut most_bits = 0;
     for from in order {

@@ -10,9 +10,9 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
 
-use super::search::{self, Findings};
-use super::{Incomplete, Part, Search, Strategy, Totals};
 use crate::error::Result;
+use crate::explore::search::{self, Findings, Job};
+use crate::explore::{Incomplete, MAX_COUNT, Part, Strategy, Totals};
 use crate::forest::Forest;
 use crate::measures::Fate;
 use crate::puzzle::{Puzzle, Rule};
@@ -115,17 +115,18 @@ impl<'p> Graph<'p> {
         Self::within_memory(puzzle, start, settings)
     }
 
-    pub(super) fn within_memory(
+    pub(in crate::explore) fn within_memory(
         puzzle: &'p Puzzle,
         start: &Forest,
         settings: &Settings,
     ) -> Result<Self> {
         let room = settings.memory_limit() as f64 / Self::bytes(puzzle, 1.0);
         settings.progress.start(None);
-        let search = Search::new(puzzle, start).with(settings);
-        let full = search.out_of_memory(Part::Graph);
+        let job = Job { puzzle, start, settings };
+        let full = job.out_of_memory(Part::Graph);
         let graph = Self::explore(puzzle, vec![start.clone()], room as usize, &full, settings)?;
-        let incomplete = graph.incomplete.map(|why| search.narrowed(why)).transpose()?;
+        let incomplete =
+            graph.incomplete.map(|why| search::settle_finiteness(job, why)).transpose()?;
         Ok(Self { has_start: true, incomplete, ..graph })
     }
 
@@ -158,7 +159,7 @@ impl<'p> Graph<'p> {
                 } else if graph.edge_count() == MAX_MOVES {
                     Some(Incomplete::MoveLimit { limit: MAX_MOVES as u64 })
                 } else {
-                    let past = after.iter().position(|&count| count > search::MAX_COUNT);
+                    let past = after.iter().position(|&count| count > MAX_COUNT);
                     past.map(|at| Incomplete::CountLimit { species: puzzle.species()[at].clone() })
                 };
                 if obstacle.is_some() {
@@ -263,7 +264,7 @@ impl<'p> Graph<'p> {
     }
 
     /// What a search from the start finds.
-    pub(super) fn findings(&self) -> Findings {
+    pub(in crate::explore) fn findings(&self) -> Findings {
         let mut findings = Findings::default();
         if let Some(why) = &self.incomplete {
             findings.cut_short(why.clone());
@@ -278,7 +279,7 @@ impl<'p> Graph<'p> {
     }
 
     /// The smallest of the forests nearest to the start that meet a condition, with a way there.
-    pub(super) fn nearest(
+    pub(in crate::explore) fn nearest(
         &self,
         mut meets: impl FnMut(NodeIndex) -> Result<bool>,
     ) -> Result<Findings> {

@@ -1,23 +1,23 @@
-//! Random play: the chance of being at each forest is passed forwards along its moves.
+//! Random play as an absorbing Markov chain (Kemeny and Snell, 1960).
 //!
+//! The chance of being at each forest is passed forwards along its moves, in topological order.
 //! Rounded odds are first worked out in `f64`. Every outcome that can be reached has a chance above
 //! zero, so if one comes out tiny it may have underflowed, and the pass is made again in [`WideFloat`].
 
-use dashu_ratio::RBig;
 use foldhash::HashMap;
 use itertools::Itertools;
-use num_bigint::{BigInt, BigUint};
 use num_rational::BigRational;
 
-use super::Search;
-use super::absorb::{SMALLEST_TRUSTED, Stop, Tangle, check_memory};
 use super::arithmetic::{Arithmetic, add_counted, heap_bytes, sum};
-use super::network::{Network, Order};
+use super::fraction::Fraction;
+use super::markov::{SMALLEST_TRUSTED, Scc, Stop, check_memory};
+use super::order::Order;
 use super::wide::WideFloat;
 use crate::error::{Error, Result};
+use crate::explore::network::Network;
 use crate::forest::Forest;
+use crate::paths::FastPath;
 use crate::puzzle::Rule;
-use crate::settings::Progress;
 
 /// Each visit to a forest repeats what underflow took there. So many leave no trace.
 const HARMLESS_VISITS: f64 = 1e30;
@@ -43,10 +43,14 @@ impl Probability for BigRational {}
 
 impl sealed::Answer for WideFloat {
     fn odds(network: &Network) -> Result<Option<Odds<Self>>> {
-        let Some(order) = network.order() else { return Ok(None) };
+        let Some(order) = Order::of(network) else { return Ok(None) };
+        if !network.plan.tries_plain_floats {
+            return finished(pass_on(network, &order, Scc::visits_of_any_size));
+        }
+        network.settings.paths.note_taken(FastPath::PlainFloats);
         let mut most_visits = HARMLESS_VISITS;
-        let plain = pass_on(network, &order, |tangle: Tangle<f64>, room, progress| {
-            let visits = tangle.visits_in_floating_point(room, progress)?;
+        let plain = pass_on(network, &order, |scc: Scc<f64>, room, network| {
+            let visits = scc.visits_in_floating_point(room, network)?;
             most_visits = visits.iter().copied().fold(most_visits, f64::max);
             Ok(visits)
         });
@@ -58,7 +62,7 @@ impl sealed::Answer for WideFloat {
             if is_trusted { Ok(odds.map(Self::new)) } else { Err(Stop::Range) }
         });
         finished(match plain {
-            Err(Stop::Range) => pass_on(network, &order, Tangle::visits_of_any_size),
+            Err(Stop::Range) => pass_on(network, &order, Scc::visits_of_any_size),
             plain => plain,
         })
     }
@@ -78,16 +82,13 @@ impl sealed::Answer for f64 {
     }
 }
 
-/// The work is nearly all in reducing fractions, which dashu does many times faster.
 impl sealed::Answer for BigRational {
+    const IS_ROUNDED: bool = false;
+
     fn odds(network: &Network) -> Result<Option<Odds<Self>>> {
-        let Some(order) = network.order() else { return Ok(None) };
-        let convert = |number: RBig| {
-            let above = BigInt::from_signed_bytes_le(&number.numerator().to_le_bytes());
-            Self::new_raw(above, BigUint::from_bytes_le(&number.denominator().to_le_bytes()).into())
-        };
-        let odds = finished(pass_on(network, &order, Tangle::visits_by_elimination))?;
-        Ok(odds.map(|odds| odds.map(convert)))
+        let Some(order) = Order::of(network) else { return Ok(None) };
+        let odds = finished(pass_on(network, &order, Scc::visits_by_elimination))?;
+        Ok(odds.map(|odds| odds.map(<Self as From<Fraction>>::from)))
     }
 }
 
@@ -119,6 +120,8 @@ pub(super) mod sealed {
     use super::*;
 
     pub trait Answer: Sized {
+        const IS_ROUNDED: bool = true;
+
         /// Nothing if the work outgrows the memory limit.
         fn odds(network: &Network) -> Result<Option<Odds<Self>>>;
     }
@@ -126,56 +129,57 @@ pub(super) mod sealed {
 
 /// Finds the chance of each move from a forest. A move that changes nothing only delays play,
 /// and is left out.
-struct Dice<'n, P> {
+struct MoveChances<'n, P> {
     network: &'n Network<'n>,
     rules: Vec<&'n Rule>,
     chances: Vec<P>,
 }
 
-impl<P: Arithmetic> Dice<'_, P> {
+impl<P: Arithmetic> MoveChances<'_, P> {
     fn at(&mut self, from: usize) -> impl Iterator<Item = (usize, &P)> {
         let network = self.network;
         let moves =
             network.targets(from).zip(network.rules(from)).filter(move |&(to, _)| to != from);
         self.rules.clear();
-        self.rules.extend(moves.clone().map(|(_, rule)| &network.search.puzzle.rules()[rule]));
+        self.rules.extend(moves.clone().map(|(_, rule)| &network.puzzle.rules()[rule]));
         P::chances(&self.rules, |species| network.count(from, species), &mut self.chances);
         moves.map(|(to, _)| to).zip(&self.chances)
     }
 
-    /// `group` is in ascending order.
-    fn tangle(&mut self, group: &[u32], inflow: Vec<P>) -> Tangle<P> {
+    /// The Markov chain on `group`, which play enters with the chances `inflow`.
+    fn scc(&mut self, group: &[u32], inflow: Vec<P>) -> Scc<P> {
         let places: HashMap<usize, usize> =
             group.iter().map(|&forest| forest as usize).zip(0..).collect();
-        let mut tangle = Tangle { inflow, exits: vec![P::zero(); group.len()], moves: Vec::new() };
+        let mut scc = Scc { inflow, exits: vec![P::zero(); group.len()], moves: Vec::new() };
         for (place, &from) in group.iter().enumerate() {
             for (to, chance) in self.at(from as usize) {
                 match places.get(&to) {
-                    Some(&inside) => tangle.moves.push((place, inside, chance.clone())),
-                    None => tangle.exits[place] += chance,
+                    Some(&inside) => scc.moves.push((place, inside, chance.clone())),
+                    None => scc.exits[place] += chance,
                 }
             }
         }
-        tangle
+        scc
     }
 }
 
-/// `solve` finds how often play is at each forest of a tangle, within so much memory.
+/// The odds from the first start. `solve` finds how often play is at each forest of an SCC, within so much memory.
 fn pass_on<P: Arithmetic>(
     network: &Network,
     order: &Order,
-    mut solve: impl FnMut(Tangle<P>, u64, &Progress) -> Result<Vec<P>, Stop>,
+    mut solve: impl FnMut(Scc<P>, u64, &Network) -> Result<Vec<P>, Stop>,
 ) -> Result<Odds<P>, Stop> {
-    let Search { start, settings, .. } = network.search;
+    let settings = network.settings;
     let room = network.room();
     // An outcome has its counts, and a place in a list that is copied to convert its chance.
-    let per_outcome = (size_of_val(&start[..]) + 80 + 2 * size_of::<P>()) as u64;
+    let per_outcome = (8 * network.puzzle.species().len() + 80 + 2 * size_of::<P>()) as u64;
     let mut held = (network.len() * size_of::<P>()) as u64;
     check_memory(held, room)?;
-    let mut dice = Dice { network, rules: Vec::new(), chances: Vec::new() };
+    let mut chances = MoveChances { network, rules: Vec::new(), chances: Vec::new() };
     let mut inflow = vec![P::zero(); network.len()];
-    inflow[0] = P::one();
-    let (mut outcomes, mut visits) = (Vec::new(), Vec::new());
+    add_counted(&mut inflow[network.start(0)], P::one(), &mut held);
+    let mut outcomes = Vec::new();
+    let mut visits = Vec::new();
     for group in order.groups() {
         settings.progress.check()?;
         visits.extend(
@@ -184,7 +188,7 @@ fn pass_on<P: Arithmetic>(
         held -= heap_bytes(&visits);
         if group.len() > 1 {
             let targets = group.iter().flat_map(|&from| network.targets(from as usize));
-            // Play leaves a tangle in the end, so with one way out there is nothing to solve.
+            // Play leaves an SCC in the end, so with one way out there is nothing to solve.
             if let Ok(exit) = targets
                 .clone()
                 .filter(|&to| group.binary_search(&(to as u32)).is_err())
@@ -195,12 +199,12 @@ fn pass_on<P: Arithmetic>(
                     .for_each(|chance| add_counted(&mut inflow[exit], chance, &mut held));
                 continue;
             }
-            let with_tangle = held + Tangle::<P>::bytes(group.len(), targets.count());
-            check_memory(with_tangle, room)?;
-            visits = solve(dice.tangle(group, visits), room - with_tangle, &settings.progress)?;
+            let with_scc = held + Scc::<P>::bytes(group.len(), targets.count());
+            check_memory(with_scc, room)?;
+            visits = solve(chances.scc(group, visits), room - with_scc, network)?;
         }
         for (from, visits) in group.iter().map(|&from| from as usize).zip(visits.drain(..)) {
-            dice.at(from).for_each(|(to, chance)| {
+            chances.at(from).for_each(|(to, chance)| {
                 add_counted(&mut inflow[to], visits.clone() * chance, &mut held);
             });
             if network.is_stable(from) {

@@ -1,8 +1,8 @@
-//! How often random play visits each forest of a tangle before it leaves.
+//! How often random play visits each forest of a strongly connected component (SCC) before it leaves.
 //!
 //! The visits v solve v = inflow + v·P. In floating point that is a sparse LU. Its error grows
 //! with the length of play, so where play lingers, and for fractions, forests are eliminated one
-//! by one instead. That never subtracts (after Grassmann, Taksar and Heyman), and so stays accurate.
+//! by one instead. That never subtracts (after Grassmann, Taksar and Heyman, 1985), and so stays accurate.
 //!
 //! Where visits differ by more than the range of an `f64`, an LU still gets the larger ones right.
 //! Those forests are taken out, and the rest are solved again on their own scale.
@@ -20,7 +20,8 @@ use num_traits::Zero;
 use super::arithmetic::{Arithmetic, add_counted, heap_bytes};
 use super::wide::WideFloat;
 use crate::error::{Error, Result};
-use crate::settings::Progress;
+use crate::explore::network::Network;
+use crate::paths::FastPath;
 
 /// All that underflow can take from a chance is far below the last digit of this.
 pub const SMALLEST_TRUSTED: f64 = 1e-250;
@@ -44,7 +45,7 @@ pub fn check_memory(needed: u64, room: u64) -> Result<(), Stop> {
 }
 
 /// Forests that can all reach each other, and of which some has a move out.
-pub struct Tangle<P> {
+pub struct Scc<P> {
     /// The chance of entering at each forest.
     pub inflow: Vec<P>,
     /// The chance of leaving from each forest.
@@ -53,18 +54,15 @@ pub struct Tangle<P> {
     pub moves: Vec<(usize, usize, P)>,
 }
 
-impl Tangle<f64> {
-    /// `room` is the memory that is left beside the tangle.
-    pub fn visits_in_floating_point(
-        self,
-        room: u64,
-        progress: &Progress,
-    ) -> Result<Vec<f64>, Stop> {
+impl Scc<f64> {
+    /// The visits by an LU if that is accurate, and else by elimination, within `room` bytes.
+    pub fn visits_in_floating_point(self, room: u64, network: &Network) -> Result<Vec<f64>, Stop> {
         self.admit(room)?;
-        if let Some(visits) = self.visits_by_lu().filter(|visits| self.is_solved_by(visits)) {
+        if let Some(visits) = self.visits_by_lu(network).filter(|visits| self.is_solved_by(visits))
+        {
             return Ok(visits.into_iter().map(|visits| visits.max(0.0)).collect());
         }
-        let visits = self.visits_by_elimination(room, progress)?;
+        let visits = self.visits_by_elimination(room, network)?;
         if visits.iter().all(|visits| visits.is_finite()) { Ok(visits) } else { Err(Stop::Range) }
     }
 
@@ -112,27 +110,32 @@ impl Tangle<f64> {
         check_memory(matrix + fill.ok_or(Stop::Memory)?.len_val() as u64 * BYTES_PER_ENTRY, room)
     }
 
-    fn visits_by_lu(&self) -> Option<Vec<f64>> {
+    /// Gives nothing if the plan has no LU, or the matrix is singular to rounding.
+    fn visits_by_lu(&self, network: &Network) -> Option<Vec<f64>> {
+        if !network.plan.tries_sparse_lu {
+            return None;
+        }
+        network.settings.paths.note_taken(FastPath::SparseLu);
         let factors = self.matrix(|from, to| (to, from))?.sp_lu().ok()?;
         let inflow = Col::from_fn(self.inflow.len(), |forest| self.inflow[forest]);
         Some(factors.solve(&inflow).iter().copied().collect())
     }
 }
 
-impl Tangle<WideFloat> {
-    /// `room` is the memory that is left beside the tangle.
+impl Scc<WideFloat> {
+    /// The visits by an LU for each scale, and the rest by elimination, within `room` bytes.
     pub fn visits_of_any_size(
         mut self,
         room: u64,
-        progress: &Progress,
+        network: &Network,
     ) -> Result<Vec<WideFloat>, Stop> {
         /// Each LU must settle one forest in so many, which bounds the work of all of them.
         const LEAST_SHARE: usize = 8;
         let mut visits = vec![WideFloat::zero(); self.inflow.len()];
         let mut unsolved = (0..visits.len()).collect_vec();
         while !unsolved.is_empty() {
-            progress.check()?;
-            let Some(found) = self.larger_visits(room) else { break };
+            network.settings.progress.check()?;
+            let Some(found) = self.larger_visits(room, network) else { break };
             if LEAST_SHARE * found.iter().flatten().count() < found.len() {
                 break;
             }
@@ -142,7 +145,7 @@ impl Tangle<WideFloat> {
             unsolved = unknown_among(unsolved, &found);
             self = self.without(&found);
         }
-        for (forest, found) in unsolved.into_iter().zip(self.visits_by_elimination(room, progress)?)
+        for (forest, found) in unsolved.into_iter().zip(self.visits_by_elimination(room, network)?)
         {
             visits[forest] = found;
         }
@@ -151,17 +154,17 @@ impl Tangle<WideFloat> {
 
     /// The visits that are within the range of an `f64` from the largest inflow.
     /// Nothing if an LU does not fit, or is not accurate.
-    fn larger_visits(&self, room: u64) -> Option<Vec<Option<WideFloat>>> {
-        let room = room.checked_sub(Tangle::<f64>::bytes(self.inflow.len(), self.moves.len()))?;
+    fn larger_visits(&self, room: u64, network: &Network) -> Option<Vec<Option<WideFloat>>> {
+        let room = room.checked_sub(Scc::<f64>::bytes(self.inflow.len(), self.moves.len()))?;
         let unit = *self.inflow.iter().max_by(|a, b| a.log10().total_cmp(&b.log10()))?;
         let moves = self.moves.iter().map(|&(from, to, chance)| (from, to, chance.rounded()));
-        let plain = Tangle {
+        let plain = Scc {
             inflow: self.inflow.iter().map(|&chance| (chance / unit).rounded()).collect(),
             exits: self.exits.iter().map(|chance| chance.rounded()).collect(),
             moves: moves.collect(),
         };
         plain.admit(room).ok()?;
-        let visits = plain.visits_by_lu().filter(|visits| plain.is_solved_by(visits))?;
+        let visits = plain.visits_by_lu(network).filter(|visits| plain.is_solved_by(visits))?;
         let trusted = |visits| (visits >= SMALLEST_TRUSTED).then(|| WideFloat::new(visits) * unit);
         Some(visits.into_iter().map(trusted).collect())
     }
@@ -198,23 +201,24 @@ fn unknown_among<T>(items: Vec<T>, known: &[Option<WideFloat>]) -> Vec<T> {
         .collect()
 }
 
-impl<P: Arithmetic> Tangle<P> {
+impl<P: Arithmetic> Scc<P> {
+    /// The memory for an SCC of this size.
     pub fn bytes(forests: usize, moves: usize) -> u64 {
-        /// For numbering the forests while the tangle is made.
+        /// For numbering the forests while the SCC is made.
         const INDEX: usize = 40;
         (forests * (INDEX + 2 * size_of::<P>()) + moves * size_of::<(usize, usize, P)>()) as u64
     }
 
-    /// `room` is the memory that is left beside the tangle, without the digits of its numbers.
-    pub fn visits_by_elimination(mut self, room: u64, progress: &Progress) -> Result<Vec<P>, Stop> {
+    /// The visits by state reduction. `room` must also hold the digits of the SCC's own numbers.
+    pub fn visits_by_elimination(mut self, room: u64, network: &Network) -> Result<Vec<P>, Stop> {
         let size = self.inflow.len();
         // A move is in a list and in a set. A forest has both, with spare places in them.
         let per_move = 32 + 2 * size_of::<P>() as u64;
         let mut held = (self.moves.len() + 8 * size) as u64 * per_move;
         held += heap_bytes(self.inflow.iter().chain(&self.exits));
         check_memory(held, room)?;
-        let (mut onwards, mut sources) =
-            (vec![Moves::<P>::new(); size], vec![BTreeSet::new(); size]);
+        let mut onwards = vec![Moves::<P>::new(); size];
+        let mut sources = vec![BTreeSet::new(); size];
         for (from, to, chance) in self.moves.drain(..) {
             onwards[from] =
                 merged(std::mem::take(&mut onwards[from]), [(to, chance)].into_iter(), |_| ());
@@ -230,7 +234,7 @@ impl<P: Arithmetic> Tangle<P> {
                 turns.push(Reverse((cost_now, forest)));
                 continue;
             }
-            progress.check()?;
+            network.settings.progress.check()?;
             let own = std::mem::take(&mut onwards[forest]);
             let leaves =
                 own.iter().fold(self.exits[forest].clone(), |sum, (_, chance)| sum + chance);

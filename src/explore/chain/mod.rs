@@ -1,0 +1,15 @@
+//! Counts and odds: numbers that are passed forwards along the moves of a network.
+
+mod arithmetic;
+mod count;
+mod fraction;
+mod gcd;
+mod markov;
+mod odds;
+mod order;
+mod wide;
+
+pub(super) use count::count;
+pub use count::{Count, Counts};
+pub use odds::{Odds, Probability};
+pub use wide::WideFloat;

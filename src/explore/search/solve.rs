@@ -1,0 +1,210 @@
+//! The questions that can be asked of one start. Each makes a plan, and follows it.
+
+use super::admit::{admit, check_counts};
+use super::findings::Findings;
+use super::finiteness::settle_finiteness;
+use super::goal::Goal;
+use super::job::Job;
+use super::strategy::Strategy;
+use super::{lines, queue, runs};
+use crate::error::Result;
+use crate::explore::chain::{self, Counts, Odds, Probability};
+use crate::explore::network::Network;
+use crate::explore::plan::search::{NetworkPlan, SearchPlan};
+use crate::explore::{Graph, Incomplete, Part, Totals};
+use crate::expr::{Claim, Expression};
+use crate::forest::Forest;
+use crate::measures::Fate;
+use crate::puzzle::Puzzle;
+use crate::settings::{Settings, in_pool};
+
+/// A search of everything that one forest can reach.
+///
+/// ```
+/// use magic_forest::{Puzzle, Search};
+///
+/// let puzzle = Puzzle::load("classic")?;
+/// let solution = Search::new(&puzzle, &puzzle.forest([17, 55, 6])?).solve()?;
+/// assert_eq!(solution.totals.forests, 4208);
+/// assert_eq!(solution.outcome, Some(puzzle.forest([0, 0, 23])?));
+/// # Ok::<(), magic_forest::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Search<'p> {
+    puzzle: &'p Puzzle,
+    start: Forest,
+    settings: Settings,
+}
+
+/// What can become of one forest.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Solution {
+    /// The forests that can be reached; or, if the fate is unknown, those reached so far.
+    pub totals: Totals,
+    /// Unknown if the search was cut short.
+    pub fate: Fate,
+    /// A shortest play that leaves `best`. It has been replayed.
+    pub strategy: Option<Strategy>,
+    /// Where the strategy ends: the smallest forest at which one can.
+    pub outcome: Option<Forest>,
+    /// Why the fate is unknown or the strategy is missing, if it is.
+    pub incomplete: Option<Incomplete>,
+}
+
+/// Whether a forest can come to meet a condition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Approach {
+    /// It can: the smallest of the nearest such forests, and a shortest way there.
+    Reached(Forest, Strategy),
+    /// No forest that it can reach does.
+    Unreachable,
+    /// The search was cut short before it found one.
+    Incomplete(Incomplete),
+}
+
+impl<'p> Search<'p> {
+    /// A search from `start`, which is a forest of `puzzle`.
+    pub fn new(puzzle: &'p Puzzle, start: &Forest) -> Self {
+        Self { puzzle, start: start.clone(), settings: Settings::default() }
+    }
+
+    /// The same search, run as `settings` say.
+    #[must_use]
+    pub fn with(self, settings: &Settings) -> Self {
+        Self { settings: settings.clone(), ..self }
+    }
+
+    /// The measures of the start, and a strategy.
+    ///
+    /// # Errors
+    /// The search is sure not to fit in memory, or was cancelled.
+    pub fn solve(&self) -> Result<Solution> {
+        let findings = if self.settings.reference {
+            Graph::from_start(self.puzzle, &self.start, &self.settings)?.findings()
+        } else {
+            self.explore(None)?
+        };
+        let Findings { totals, fate, incomplete, end, way } = findings;
+        let (outcome, strategy) = self.replayed(end, way).unzip();
+        Ok(Solution { totals, fate, strategy, outcome, incomplete })
+    }
+
+    /// A shortest way to a forest where `condition` holds.
+    ///
+    /// # Errors
+    /// The condition has no value at some forest on the way, or the search was cancelled.
+    pub fn until(&self, condition: &Claim) -> Result<Approach> {
+        let condition = condition.condition();
+        check_counts(self.puzzle, &self.start)?;
+        let needs_fates = !condition.measures().is_empty();
+        let findings = if needs_fates || self.settings.reference {
+            let graph = Graph::within_memory(self.puzzle, &self.start, &self.settings)?;
+            if needs_fates && let Some(why) = graph.incomplete() {
+                return Ok(Approach::Incomplete(why.clone()));
+            }
+            let fates = if needs_fates { graph.fates() } else { Vec::new() };
+            let fate = |node: usize| fates.get(node).unwrap_or(&Fate::Unknown);
+            graph.nearest(|node| condition.holds(&graph.petgraph()[node], fate(node.index())))?
+        } else {
+            self.explore(Some(condition))?
+        };
+        Ok(match self.replayed(findings.end, findings.way) {
+            Some((end, way)) => Approach::Reached(end, way),
+            None => findings.incomplete.map_or(Approach::Unreachable, Approach::Incomplete),
+        })
+    }
+
+    /// How many plays and strategies there are, or why they could not be counted.
+    ///
+    /// # Errors
+    /// The search is sure not to fit in memory, or was cancelled.
+    pub fn count(&self) -> Result<Result<Counts, Incomplete>> {
+        self.on_network(Part::Counts, false, chain::count)
+    }
+
+    /// The chance of each outcome in random play, or why they could not be worked out.
+    ///
+    /// A rule's weight is its rate times the number of ways to pick the animals that it takes.
+    /// `P` is [`WideFloat`](crate::WideFloat), `f64`, or [`BigRational`](crate::BigRational) for exact fractions. A chance
+    /// is zero only for what is impossible.
+    ///
+    /// # Errors
+    /// The search is sure not to fit in memory, or was cancelled; or `P` is `f64`, and some chance
+    /// is too small for it.
+    pub fn odds<P: Probability>(&self) -> Result<Result<Odds<P>, Incomplete>> {
+        self.on_network(Part::Odds, P::IS_ROUNDED, P::odds)
+    }
+
+    fn job(&self) -> Job<'_> {
+        Job { puzzle: self.puzzle, start: &self.start, settings: &self.settings }
+    }
+
+    /// Keeps every move for `work`, which gives nothing if it outgrows the memory limit.
+    fn on_network<T>(
+        &self,
+        part: Part,
+        is_rounded: bool,
+        work: impl FnOnce(&Network) -> Result<Option<T>>,
+    ) -> Result<Result<T, Incomplete>> {
+        let Job { puzzle, start, settings } = self.job();
+        admit(puzzle, start, settings, "keeping every move", Network::least_bytes)?;
+        let starts = std::slice::from_ref(start);
+        let plan = NetworkPlan::new(puzzle, starts, settings, part, is_rounded);
+        let limit = settings.memory_limit();
+        let too_large = Incomplete::MemoryLimit { part, limit, may_be_endless: false };
+        Ok(match Network::new(puzzle, starts, settings, plan)? {
+            Ok(network) => work(&network)?.ok_or(too_large),
+            Err(why) => Err(settle_finiteness(self.job(), why)?),
+        })
+    }
+
+    /// Searches until `condition` holds; or, with none, through everything.
+    fn explore(&self, condition: Option<&Expression>) -> Result<Findings> {
+        let whole = self.job();
+        check_counts(whole.puzzle, whole.start)?;
+        let plan = SearchPlan::new(whole, condition.is_some());
+        let reduction = plan.reduction.as_ref();
+        let goal = condition.map(|condition| Goal::new(whole, reduction, condition));
+        let job = reduction.map_or(whole, |reduction| reduction.job(whole.settings));
+        let search = || self.follow(&plan, job, goal.as_ref());
+        let mut findings = if plan.uses_pool { in_pool(search) } else { search() }?;
+        findings.incomplete =
+            findings.incomplete.map(|why| settle_finiteness(job, why)).transpose()?;
+        Ok(match reduction {
+            Some(reduction) => reduction.restore(findings),
+            None => findings,
+        })
+    }
+
+    /// Tries the plan's methods in turn. All but the queue may give up.
+    fn follow(&self, plan: &SearchPlan, job: Job, goal: Option<&Goal>) -> Result<Findings> {
+        let admit = |bytes: &dyn Fn(f64, f64) -> f64| match goal {
+            // A goal may be met long before the memory is full.
+            Some(_) => Ok(()),
+            None => admit(self.puzzle, &self.start, &self.settings, "the search", bytes),
+        };
+        if let Some(plan) = &plan.runs {
+            admit(&|forests, side| runs::least_bytes(plan, forests, side))?;
+            if let Some(findings) = runs::search(job, plan, goal)? {
+                return Ok(findings);
+            }
+        }
+        if let Some(plan) = &plan.lines {
+            admit(&|forests, side| lines::least_bytes(plan, forests, side))?;
+            if let Some(findings) = lines::search(job, plan)? {
+                return Ok(findings);
+            }
+        }
+        admit(&|forests, _| forests)?;
+        queue::search(job, &plan.queue, goal)
+    }
+
+    /// The end and the way there, once a replay has shown that the one leads to the other.
+    fn replayed(&self, end: Option<Forest>, way: Option<Strategy>) -> Option<(Forest, Strategy)> {
+        let end = end?;
+        let way = way?.regrouped(self.puzzle, &self.start);
+        let replayed = way.replay(self.puzzle, &self.start);
+        assert_eq!(replayed.as_ref(), Some(&end), "a bug: the way that was found does not replay");
+        Some((end, way))
+    }
+}
