@@ -51,10 +51,22 @@ paths! {
     /// The small forests of a list are read from one sweep.
     SweepForList = "sweep-for-list",
 
+    /// A search drops the species that never change and the rules that never apply.
+    Reduction = "reduction",
     /// A search keeps each level as runs of neighbouring forests.
     Runs = "runs",
     /// A search keeps a depth for each forest, and lowers whole lines of them.
     Lines = "lines",
+    /// A search by lines drops finished layers, and makes them again for the way back.
+    Checkpoints = "checkpoints",
+    /// A queue keeps a byte for each possible forest, in place of a hash map.
+    Grid = "grid",
+    /// A queue looks up only one order of two moves that commute.
+    SleepSets = "sleep-sets",
+    /// The search for counts and odds looks a forest up in its own level alone.
+    ForgetLevels = "forget-levels",
+    /// Rounded odds on cycles come from a sparse LU, ahead of an elimination.
+    SparseLu = "sparse-lu",
 }
 
 impl FromStr for FastPath {

@@ -1,7 +1,10 @@
 //! The engine. It sees a puzzle's species and rules, and never the classes or claims in its file.
 
-mod graph;
+mod chain;
+mod incomplete;
 mod list;
+mod network;
+mod packed;
 mod plan;
 mod reference;
 mod search;
@@ -9,14 +12,14 @@ mod stages;
 mod sweep;
 mod totals;
 
-pub use graph::{Component, Graph};
+pub use chain::{Count, Counts, Odds, Probability, WideFloat};
+use incomplete::MAX_COUNT;
+pub use incomplete::{Incomplete, Part};
 pub use list::fates;
 pub(crate) use list::{Answers, answers, oracle};
 pub(crate) use plan::SweepPlan;
-pub use search::{
-    Approach, Count, Counts, Incomplete, Odds, Part, Probability, Search, Solution, Strategy,
-    WideFloat,
-};
+pub use reference::{Component, Graph};
+pub use search::{Approach, Search, Solution, Strategy};
 pub(crate) use stages::{Comparison, Query};
 pub(crate) use sweep::{Block, Layer, Reader};
 pub use sweep::{LayerValues, Sweep};

@@ -50,7 +50,7 @@ impl Puzzle {
     /// The largest puzzle file, in bytes.
     pub const MAX_FILE_SIZE: u64 = 32 << 20;
 
-    pub(super) fn new(name: &str, source: &str, species: Vec<String>, rules: Vec<Rule>) -> Self {
+    pub(crate) fn new(name: &str, source: &str, species: Vec<String>, rules: Vec<Rule>) -> Self {
         let scope = Scope::new(&species, |circuit| {
             let guards =
                 rules.iter().map(|rule| rule.guard(circuit, |c, count| c.input(count, None)));

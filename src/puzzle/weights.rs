@@ -7,22 +7,23 @@
 
 use std::collections::BTreeMap;
 
-use dashu_ratio::RBig;
 use itertools::Itertools;
+use num_rational::BigRational;
+use num_traits::{One, Signed, Zero};
 
 use super::{Puzzle, Rule};
 use crate::forest::Forest;
 
 /// The search gives up after so many changes to terms, which take about a second.
-const MOST_WORK: usize = 5_000_000;
+const MOST_WORK: usize = 2_000_000;
 const BYTES_PER_TERM: u64 = 100;
 
 /// One line of the dictionary: `variable = constant + terms`.
 /// The species' variables are numbered first, and then the rules'.
 struct Equation {
     variable: usize,
-    constant: RBig,
-    terms: BTreeMap<usize, RBig>,
+    constant: BigRational,
+    terms: BTreeMap<usize, BigRational>,
 }
 
 impl Puzzle {
@@ -62,10 +63,10 @@ fn usable_rules<'p>(puzzle: &'p Puzzle, start: &Forest) -> Vec<&'p Rule> {
 fn is_feasible(mut dictionary: Vec<Equation>, most_terms: usize) -> bool {
     let mut work = 0;
     while work < MOST_WORK {
-        let negative = dictionary.iter().positions(|equation| equation.constant < RBig::ZERO);
+        let negative = dictionary.iter().positions(|equation| equation.constant.is_negative());
         let Some(at) = negative.min_by_key(|&at| dictionary[at].variable) else { return true };
         let equation = dictionary.swap_remove(at);
-        let raising = equation.terms.iter().find(|(_, factor)| **factor > RBig::ZERO);
+        let raising = equation.terms.iter().find(|(_, factor)| factor.is_positive());
         // With no term that can raise it, the variable is negative whatever the others are.
         let Some((&entering, _)) = raising else { return false };
         let pivot = equation.solved_for(entering);
@@ -82,17 +83,21 @@ fn is_feasible(mut dictionary: Vec<Equation>, most_terms: usize) -> bool {
     false
 }
 
+fn whole(number: i64) -> BigRational {
+    BigRational::from_integer(number.into())
+}
+
 impl Equation {
     /// The weight that a move of `rule` takes off a forest.
     fn loss(variable: usize, rule: &Rule) -> Self {
-        let terms = rule.changes().iter().map(|&(species, change)| (species, RBig::from(-change)));
-        Self { variable, constant: RBig::from(-rule.growth()), terms: terms.collect() }
+        let terms = rule.changes().iter().map(|&(species, change)| (species, whole(-change)));
+        Self { variable, constant: whole(-rule.growth()), terms: terms.collect() }
     }
 
     /// The same equation, with one of its terms on the left.
     fn solved_for(mut self, variable: usize) -> Self {
         let divisor = -self.terms.remove(&variable).expect("the variable is a term");
-        self.terms.insert(self.variable, RBig::NEG_ONE);
+        self.terms.insert(self.variable, -BigRational::one());
         self.terms.values_mut().for_each(|factor| *factor /= &divisor);
         Self { variable, constant: self.constant / divisor, terms: self.terms }
     }
@@ -102,7 +107,7 @@ impl Equation {
         let Some(times) = self.terms.remove(&other.variable) else { return 0 };
         self.constant += &times * &other.constant;
         for (&variable, factor) in &other.terms {
-            let sum = self.terms.remove(&variable).unwrap_or_default() + &times * factor;
+            let sum = self.terms.remove(&variable).unwrap_or_else(Zero::zero) + &times * factor;
             if !sum.is_zero() {
                 self.terms.insert(variable, sum);
             }

@@ -178,7 +178,7 @@ fn random_lopsided_odds_agree_with_exact_fractions() {
 }
 
 #[test]
-fn tiny_odds_in_a_wide_tangle_have_their_true_size() {
+fn tiny_odds_in_a_wide_component_have_their_true_size() {
     let rules = "species a b c | a + b -> 2a @ 1000000000 | a + b -> 2b @ 1/1000000000 \
                  | b + c -> 2b @ 1/1000000000 | b + c -> 2c @ 1/1000000000 \
                  | a + c -> 2a @ 1000000000 | a + c -> 2c @ 1/1000000000";

@@ -19,6 +19,7 @@ mod peak;
 mod reference;
 mod relatives;
 mod reports;
+mod search_paths;
 mod signals;
 mod support;
 mod surveys;

@@ -29,25 +29,6 @@ pub trait Arithmetic:
     fn heap_bytes(&self) -> u64 {
         0
     }
-
-    /// The chance of each of `rules` at a forest where they all apply.
-    fn chances(rules: &[&Rule], count: impl Fn(usize) -> u64, out: &mut Vec<Self>) {
-        shares(rules, &count, out);
-    }
-}
-
-impl Arithmetic for f64 {
-    fn whole(number: u64) -> Self {
-        number as Self
-    }
-
-    fn chances(rules: &[&Rule], count: impl Fn(usize) -> u64, out: &mut Vec<Self>) {
-        if !shares(rules, &count, out).is_finite() {
-            let mut wide = Vec::<WideFloat>::new();
-            shares(rules, &count, &mut wide);
-            *out = wide.into_iter().map(WideFloat::rounded).collect();
-        }
-    }
 }
 
 impl Arithmetic for WideFloat {
@@ -125,13 +106,12 @@ fn weight<P: Arithmetic>(rule: &Rule, count: &impl Fn(usize) -> u64) -> P {
     weight
 }
 
-/// Writes each weight's share of their sum, and gives the sum.
-fn shares<P: Arithmetic>(rules: &[&Rule], count: &impl Fn(usize) -> u64, out: &mut Vec<P>) -> P {
+/// Writes the chance of each of `rules`, at a forest where they all apply, to `out`.
+pub fn chances<P: Arithmetic>(rules: &[&Rule], count: impl Fn(usize) -> u64, out: &mut Vec<P>) {
     out.clear();
     for rule in rules {
-        out.push(weight(rule, count));
+        out.push(weight(rule, &count));
     }
     let total = sum(out.iter().cloned());
     out.iter_mut().for_each(|weight| *weight /= &total);
-    total
 }

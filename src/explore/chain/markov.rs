@@ -24,14 +24,12 @@ use crate::explore::network::Network;
 use crate::paths::FastPath;
 
 /// All that underflow can take from a chance is far below the last digit of this.
-pub const SMALLEST_TRUSTED: f64 = 1e-250;
+const SMALLEST_TRUSTED: f64 = 1e-250;
 
 /// Why a pass over the odds gave up.
 pub enum Stop {
     Failed(Error),
     Memory,
-    /// An `f64` cannot be trusted with the size of some number.
-    Range,
 }
 
 impl From<Error> for Stop {
@@ -54,18 +52,16 @@ pub struct Scc<P> {
     pub moves: Vec<(usize, usize, P)>,
 }
 
-impl Scc<f64> {
-    /// The visits by an LU if that is accurate, and else by elimination, within `room` bytes.
-    pub fn visits_in_floating_point(self, room: u64, network: &Network) -> Result<Vec<f64>, Stop> {
-        self.admit(room)?;
-        if let Some(visits) = self.visits_by_lu(network).filter(|visits| self.is_solved_by(visits))
-        {
-            return Ok(visits.into_iter().map(|visits| visits.max(0.0)).collect());
-        }
-        let visits = self.visits_by_elimination(room, network)?;
-        if visits.iter().all(|visits| visits.is_finite()) { Ok(visits) } else { Err(Stop::Range) }
+impl<P> Scc<P> {
+    /// The memory for an SCC of this size.
+    pub fn bytes(forests: usize, moves: usize) -> u64 {
+        /// For numbering the forests while the SCC is made.
+        const INDEX: usize = 40;
+        (forests * (INDEX + 2 * size_of::<P>()) + moves * size_of::<(usize, usize, P)>()) as u64
     }
+}
 
+impl Scc<f64> {
     /// Whether play is short, and what enters also leaves: in all, and at each forest to the
     /// digits of its own visits, so that rare ones are not lost in the rounding of the others.
     fn is_solved_by(&self, visits: &[f64]) -> bool {
@@ -135,7 +131,7 @@ impl Scc<WideFloat> {
         let mut unsolved = (0..visits.len()).collect_vec();
         while !unsolved.is_empty() {
             network.settings.progress.check()?;
-            let Some(found) = self.larger_visits(room, network) else { break };
+            let Some(found) = self.larger_visits(room, network)? else { break };
             if LEAST_SHARE * found.iter().flatten().count() < found.len() {
                 break;
             }
@@ -153,20 +149,26 @@ impl Scc<WideFloat> {
     }
 
     /// The visits that are within the range of an `f64` from the largest inflow.
-    /// Nothing if an LU does not fit, or is not accurate.
-    fn larger_visits(&self, room: u64, network: &Network) -> Option<Vec<Option<WideFloat>>> {
-        let room = room.checked_sub(Scc::<f64>::bytes(self.inflow.len(), self.moves.len()))?;
-        let unit = *self.inflow.iter().max_by(|a, b| a.log10().total_cmp(&b.log10()))?;
+    /// Gives nothing if the LU is not accurate. Where it does not fit, nor would an elimination.
+    fn larger_visits(
+        &self,
+        room: u64,
+        network: &Network,
+    ) -> Result<Option<Vec<Option<WideFloat>>>, Stop> {
+        let copy = Scc::<f64>::bytes(self.inflow.len(), self.moves.len());
+        check_memory(copy, room)?;
+        let largest = self.inflow.iter().max_by(|a, b| a.log10().total_cmp(&b.log10()));
+        let Some(&unit) = largest else { return Ok(None) };
         let moves = self.moves.iter().map(|&(from, to, chance)| (from, to, chance.rounded()));
         let plain = Scc {
             inflow: self.inflow.iter().map(|&chance| (chance / unit).rounded()).collect(),
             exits: self.exits.iter().map(|chance| chance.rounded()).collect(),
             moves: moves.collect(),
         };
-        plain.admit(room).ok()?;
-        let visits = plain.visits_by_lu(network).filter(|visits| plain.is_solved_by(visits))?;
+        plain.admit(room - copy)?;
+        let visits = plain.visits_by_lu(network).filter(|visits| plain.is_solved_by(visits));
         let trusted = |visits| (visits >= SMALLEST_TRUSTED).then(|| WideFloat::new(visits) * unit);
-        Some(visits.into_iter().map(trusted).collect())
+        Ok(visits.map(|visits| visits.into_iter().map(trusted).collect()))
     }
 
     /// The forests whose visits are not known. Moves from the others enter, and moves to them leave.
@@ -202,13 +204,6 @@ fn unknown_among<T>(items: Vec<T>, known: &[Option<WideFloat>]) -> Vec<T> {
 }
 
 impl<P: Arithmetic> Scc<P> {
-    /// The memory for an SCC of this size.
-    pub fn bytes(forests: usize, moves: usize) -> u64 {
-        /// For numbering the forests while the SCC is made.
-        const INDEX: usize = 40;
-        (forests * (INDEX + 2 * size_of::<P>()) + moves * size_of::<(usize, usize, P)>()) as u64
-    }
-
     /// The visits by state reduction. `room` must also hold the digits of the SCC's own numbers.
     pub fn visits_by_elimination(mut self, room: u64, network: &Network) -> Result<Vec<P>, Stop> {
         let size = self.inflow.len();

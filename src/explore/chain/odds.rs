@@ -1,26 +1,21 @@
 //! Random play as an absorbing Markov chain (Kemeny and Snell, 1960).
 //!
 //! The chance of being at each forest is passed forwards along its moves, in topological order.
-//! Rounded odds are first worked out in `f64`. Every outcome that can be reached has a chance above
-//! zero, so if one comes out tiny it may have underflowed, and the pass is made again in [`WideFloat`].
+//! Rounded odds are worked out in [`WideFloat`], so that none underflows.
 
 use foldhash::HashMap;
 use itertools::Itertools;
 use num_rational::BigRational;
 
-use super::arithmetic::{Arithmetic, add_counted, heap_bytes, sum};
+use super::arithmetic::{Arithmetic, add_counted, chances, heap_bytes, sum};
 use super::fraction::Fraction;
-use super::markov::{SMALLEST_TRUSTED, Scc, Stop, check_memory};
+use super::markov::{Scc, Stop, check_memory};
 use super::order::Order;
 use super::wide::WideFloat;
 use crate::error::{Error, Result};
 use crate::explore::network::Network;
 use crate::forest::Forest;
-use crate::paths::FastPath;
 use crate::puzzle::Rule;
-
-/// Each visit to a forest repeats what underflow took there. So many leave no trace.
-const HARMLESS_VISITS: f64 = 1e30;
 
 /// Where random play ends.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,27 +39,7 @@ impl Probability for BigRational {}
 impl sealed::Answer for WideFloat {
     fn odds(network: &Network) -> Result<Option<Odds<Self>>> {
         let Some(order) = Order::of(network) else { return Ok(None) };
-        if !network.plan.tries_plain_floats {
-            return finished(pass_on(network, &order, Scc::visits_of_any_size));
-        }
-        network.settings.paths.note_taken(FastPath::PlainFloats);
-        let mut most_visits = HARMLESS_VISITS;
-        let plain = pass_on(network, &order, |scc: Scc<f64>, room, network| {
-            let visits = scc.visits_in_floating_point(room, network)?;
-            most_visits = visits.iter().copied().fold(most_visits, f64::max);
-            Ok(visits)
-        });
-        let smallest = SMALLEST_TRUSTED * (most_visits / HARMLESS_VISITS);
-        let plain = plain.and_then(|odds| {
-            let never = order.settles.contains(&false).then_some(odds.never);
-            let mut possible = odds.outcomes.iter().map(|&(_, chance)| chance).chain(never);
-            let is_trusted = possible.all(|chance| chance >= smallest);
-            if is_trusted { Ok(odds.map(Self::new)) } else { Err(Stop::Range) }
-        });
-        finished(match plain {
-            Err(Stop::Range) => pass_on(network, &order, Scc::visits_of_any_size),
-            plain => plain,
-        })
+        finished(pass_on(network, &order, Scc::visits_of_any_size))
     }
 }
 
@@ -97,7 +72,6 @@ fn finished<P>(pass: Result<Odds<P>, Stop>) -> Result<Option<Odds<P>>> {
         Ok(odds) => Ok(Some(odds)),
         Err(Stop::Memory) => Ok(None),
         Err(Stop::Failed(error)) => Err(error),
-        Err(Stop::Range) => unreachable!("only an f64 runs out of range"),
     }
 }
 
@@ -142,7 +116,7 @@ impl<P: Arithmetic> MoveChances<'_, P> {
             network.targets(from).zip(network.rules(from)).filter(move |&(to, _)| to != from);
         self.rules.clear();
         self.rules.extend(moves.clone().map(|(_, rule)| &network.puzzle.rules()[rule]));
-        P::chances(&self.rules, |species| network.count(from, species), &mut self.chances);
+        chances(&self.rules, |species| network.count(from, species), &mut self.chances);
         moves.map(|(to, _)| to).zip(&self.chances)
     }
 
@@ -167,7 +141,7 @@ impl<P: Arithmetic> MoveChances<'_, P> {
 fn pass_on<P: Arithmetic>(
     network: &Network,
     order: &Order,
-    mut solve: impl FnMut(Scc<P>, u64, &Network) -> Result<Vec<P>, Stop>,
+    solve: impl Fn(Scc<P>, u64, &Network) -> Result<Vec<P>, Stop>,
 ) -> Result<Odds<P>, Stop> {
     let settings = network.settings;
     let room = network.room();

@@ -5,3 +5,4 @@ mod sweep;
 
 pub use list::sweep_for_list;
 pub use sweep::SweepPlan;
+pub mod search;

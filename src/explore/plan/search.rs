@@ -294,7 +294,6 @@ pub struct NetworkPlan {
     /// What the moves are kept for.
     pub part: Part,
     pub forgets_levels: bool,
-    pub tries_plain_floats: bool,
     pub tries_sparse_lu: bool,
 }
 
@@ -317,16 +316,14 @@ impl NetworkPlan {
             _ => Impossible("one start may lie in a later level of another".into()),
         };
         let forgets_levels = paths.choose(&mut plan, FastPath::ForgetLevels, prospect);
-        let mut if_rounded =
-            |path, reason: &str| is_rounded && paths.choose(&mut plan, path, Gains(reason.into()));
-        let tries_plain_floats =
-            if_rounded(FastPath::PlainFloats, "wide floats follow only if a chance is tiny");
-        let tries_sparse_lu = if_rounded(
-            FastPath::SparseLu,
-            "on cycles, elimination follows only if it loses digits",
-        );
+        let prospect = if is_rounded {
+            Gains("it solves cycles, and elimination follows only if it loses digits".into())
+        } else {
+            Impossible("it rounds".into())
+        };
+        let tries_sparse_lu = paths.choose(&mut plan, FastPath::SparseLu, prospect);
         paths.announce(&plan);
-        Self { vectors: plan.vectors, part, forgets_levels, tries_plain_floats, tries_sparse_lu }
+        Self { vectors: plan.vectors, part, forgets_levels, tries_sparse_lu }
     }
 
     /// How many forests have their moves looked up together, so that cache misses overlap.

@@ -1,5 +1,7 @@
-//! The plain reference that the fast paths are checked against. It shares no code with them.
+//! The plain petgraph reference that the fast paths are checked against.
 
 mod definitions;
+mod graph;
 
 pub(crate) use definitions::Definitions;
+pub use graph::{Component, Graph};
