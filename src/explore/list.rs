@@ -159,8 +159,5 @@ pub fn oracle<'a>(
         return Ok(Box::new(move |circuit, wires| by_fate(forest, &fate)(circuit, wires)));
     }
     let graph = Graph::from_start(puzzle, forest, settings)?;
-    Ok(Box::new(move |circuit, wires| {
-        let definitions = Definitions::new(&graph);
-        Ok(circuit.evaluate(wires, &|input| definitions.values(input)[0]))
-    }))
+    Ok(Box::new(move |circuit, wires| Definitions::new(&graph).oracle(0.into())(circuit, wires)))
 }

@@ -47,6 +47,11 @@ impl Circuit {
         self.bounds[self.wires[&Gate::Input(input)].gate()]
     }
 
+    /// Gives a number tighter bounds than interval arithmetic finds for it.
+    pub fn narrow(&mut self, number: Wire, bounds: Bounds) {
+        self.bounds[number.gate()] = Some(bounds);
+    }
+
     pub fn value_of(&self, wire: Wire) -> Option<i64> {
         match self.gates[wire.gate()] {
             Gate::Constant(value) => Some(value),

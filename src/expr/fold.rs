@@ -23,7 +23,7 @@ impl Circuit {
         conditions.into_iter().dedup().fold(Wire::TRUE, |all, next| self.and(all, next))
     }
 
-    /// The `min` or the `max` of the numbers whose conditions hold; 0 if none does.
+    /// The `min` or the `max` of the numbers whose conditions hold; any number if none does.
     /// Each part is a condition and a number.
     pub fn extreme_of(&mut self, operation: Arithmetic, mut parts: Vec<[Wire; 2]>) -> Wire {
         parts.sort_unstable();
@@ -31,13 +31,19 @@ impl Circuit {
         let mut extreme = self.constant(0);
         let mut found = Wire::FALSE;
         for [counts, number] in parts {
-            if found == Wire::FALSE {
-                extreme = self.select(counts, number, extreme);
+            extreme = if found == Wire::FALSE {
+                number
+            } else if [found, counts] == [Wire::TRUE; 2] {
+                self.arithmetic(operation, extreme, number)
             } else {
-                let better = self.arithmetic(operation, extreme, number);
-                let better = self.select(found, better, number);
-                extreme = self.select(counts, better, extreme);
-            }
+                // A comparison and one choice cost less than the operation and two.
+                let is_min = operation == Arithmetic::Min;
+                let is_better =
+                    if is_min { self.less(number, extreme) } else { self.less(extreme, number) };
+                let is_wanted = self.or(!found, is_better);
+                let is_taken = self.and(counts, is_wanted);
+                self.select(is_taken, number, extreme)
+            };
             found = self.or(found, counts);
         }
         extreme

@@ -4,6 +4,7 @@ mod block;
 mod bounds;
 mod circuit;
 mod claim;
+mod congruence;
 mod expression;
 mod fold;
 mod gate;

@@ -1,6 +1,7 @@
 //! A circuit compiled for blocks of forests: instructions on registers, and the width of lanes.
 
 use super::circuit::Circuit;
+use super::congruence::Congruence;
 use super::gate::{Arithmetic, Gate, Input, Wire};
 use crate::lanes::{Vectors, Width};
 
@@ -30,12 +31,19 @@ pub enum Instruction<R> {
     Select(R, R, R),
     Less(R, R),
     Equal(R, R),
-    /// `(number + offset) & mask == value`
+    /// `number & mask == value`
     Matches {
         number: R,
-        offset: i64,
         mask: i64,
         value: i64,
+    },
+    /// Whether `a`, or `a + b`, or `a - b` has a given remainder.
+    Congruent {
+        a: R,
+        b: R,
+        /// What `b` is multiplied by: 0, 1 or -1.
+        sign: i64,
+        test: Congruence,
     },
     And(R, R),
     Xor(R, R),
@@ -43,19 +51,8 @@ pub enum Instruction<R> {
 
 impl Instruction<Wire> {
     /// Nothing for a constant, which is loaded once.
-    fn for_gate(circuit: &Circuit, gate: Gate) -> Option<Self> {
-        let masked = |wire: Wire| match circuit.gates()[wire.gate()] {
-            Gate::Arithmetic(Arithmetic::Mask, a, b) => Some((a, circuit.value_of(b)?)),
-            Gate::Arithmetic(Arithmetic::Rem, a, b) => {
-                circuit.value_of(b).filter(|&d| d > 0 && d.count_ones() == 1).map(|d| (a, d - 1))
-            }
-            _ => None,
-        };
-        let matches = |a, b| {
-            let ((number, mask), value) = masked(a).zip(circuit.value_of(b))?;
-            let (number, offset) = circuit.split_offset(number);
-            Some(Self::Matches { number, offset, mask, value })
-        };
+    fn for_gate(circuit: &Circuit, gate: Gate, width: Width) -> Option<Self> {
+        let fused = |a, b| Self::for_test(circuit, a, circuit.value_of(b)?, width);
         Some(match gate {
             Gate::True | Gate::Constant(_) => return None,
             Gate::Input(input) => Self::Read(input),
@@ -68,9 +65,27 @@ impl Instruction<Wire> {
             Gate::Arithmetic(operation, a, b) => Self::Arithmetic(operation, a, b),
             Gate::Select(condition, a, b) => Self::Select(condition, a, b),
             Gate::Less(a, b) => Self::Less(a, b),
-            Gate::Equal(a, b) => matches(a, b).or(matches(b, a)).unwrap_or(Self::Equal(a, b)),
+            Gate::Equal(a, b) => fused(a, b).or(fused(b, a)).unwrap_or(Self::Equal(a, b)),
             Gate::And(a, b) => Self::And(a, b),
             Gate::Xor(a, b) => Self::Xor(a, b),
+        })
+    }
+
+    /// One instruction for `number == value`, where the number is a mask or a remainder.
+    fn for_test(circuit: &Circuit, number: Wire, value: i64, width: Width) -> Option<Self> {
+        let Gate::Arithmetic(operation, number, by) = circuit.gates()[number.gate()] else {
+            return None;
+        };
+        let by = circuit.value_of(by)?;
+        if operation == Arithmetic::Mask {
+            return Some(Self::Matches { number, mask: by, value });
+        }
+        let bounds = circuit.bounds(number.gate()).filter(|_| operation == Arithmetic::Rem)?;
+        let test = Congruence::new(bounds, by, value, width)?;
+        Some(match circuit.gates()[number.gate()] {
+            Gate::Arithmetic(Arithmetic::Add, a, b) => Self::Congruent { a, b, sign: 1, test },
+            Gate::Arithmetic(Arithmetic::Sub, a, b) => Self::Congruent { a, b, sign: -1, test },
+            _ => Self::Congruent { a: number, b: number, sign: 0, test },
         })
     }
 
@@ -84,8 +99,11 @@ impl Instruction<Wire> {
             Self::Select(condition, a, b) => Instruction::Select(to(condition), to(a), to(b)),
             Self::Less(a, b) => Instruction::Less(to(a), to(b)),
             Self::Equal(a, b) => Instruction::Equal(to(a), to(b)),
-            Self::Matches { number, offset, mask, value } => {
-                Instruction::Matches { number: to(number), offset, mask, value }
+            Self::Matches { number, mask, value } => {
+                Instruction::Matches { number: to(number), mask, value }
+            }
+            Self::Congruent { a, b, sign, test } => {
+                Instruction::Congruent { a: to(a), b: to(b), sign, test }
             }
             Self::And(a, b) => Instruction::And(to(a), to(b)),
             Self::Xor(a, b) => Instruction::Xor(to(a), to(b)),
@@ -134,8 +152,11 @@ impl Program {
         let bind = |own: &mut Circuit, input| own.input(input, source.bounds_of(input));
         let outputs = circuit.import(source, outputs, bind);
         let gates = circuit.gates();
-        let instructions: Vec<_> =
-            gates.iter().map(|&gate| Instruction::for_gate(&circuit, gate)).collect();
+        let width = width_of(&circuit);
+        let instructions: Vec<_> = gates
+            .iter()
+            .map(|&gate| Instruction::for_gate(&circuit, gate, width.unwrap_or(Width::Bits64)))
+            .collect();
 
         let mut last_use = vec![None; gates.len()];
         outputs.iter().for_each(|output| last_use[output.gate()] = Some(usize::MAX));
@@ -176,15 +197,7 @@ impl Program {
         let [numbers, truths] = files.map(|file| file.first_values);
         let outputs =
             outputs.into_iter().map(|wire| (wire, register_of(&registers, wire))).collect();
-        Self {
-            width: width_of(&circuit),
-            vectors,
-            steps,
-            numbers,
-            truths: truths.len(),
-            outputs,
-            circuit,
-        }
+        Self { width, vectors, steps, numbers, truths: truths.len(), outputs, circuit }
     }
 }
 

@@ -171,7 +171,10 @@ fn run_steps<T: Typed, S: Simd>(
                 let (a, b) = (truth(truths, a), truth(truths, b));
                 truths[index].0 = array::from_fn(|word| a[word] ^ b[word]);
             }
-            Instruction::Less(..) | Instruction::Equal(..) | Instruction::Matches { .. } => {
+            Instruction::Less(..)
+            | Instruction::Equal(..)
+            | Instruction::Matches { .. }
+            | Instruction::Congruent { .. } => {
                 numbers.compare(simd, instruction, rounds, &mut truths[index].0);
             }
             _ => {
@@ -218,14 +221,18 @@ impl<T: Lane> NumberFile<T> {
         match *instruction {
             Instruction::Less(a, b) => test!(|a, b| a.simd_lt(b)),
             Instruction::Equal(a, b) => test!(|a, b| a.simd_eq(b)),
-            Instruction::Matches { number, offset, mask, value } => {
-                let [offset, mask, value] = [
-                    splat::<T, S>(simd, offset),
-                    splat::<T, S>(simd, mask),
-                    splat::<T, S>(simd, value),
-                ];
+            Instruction::Matches { number, mask, value } => {
+                let mask = splat::<T, S>(simd, mask);
+                let value = splat::<T, S>(simd, value);
                 let _unused = Register { uniform: true, ..number };
-                test!(|number, _unused| ((number + offset) & mask).simd_eq(value));
+                test!(|number, _unused| (number & mask).simd_eq(value));
+            }
+            Instruction::Congruent { a, b, sign, test } => {
+                let of_a = splat::<T, S>(simd, test.factor);
+                let of_b = splat::<T, S>(simd, test.factor.wrapping_mul(sign));
+                let offset = splat::<T, S>(simd, test.offset);
+                let limit = splat::<T, S>(simd, test.limit);
+                test!(|a, b| (a * of_a + b * of_b + offset).simd_le(limit));
             }
             _ => {}
         }

@@ -1,12 +1,13 @@
 //! Each measure by its plain definition, on the explicit graph.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::NodeIndex;
 
 use crate::explore::Graph;
-use crate::expr::Input;
+use crate::expr::{Input, Oracle};
 use crate::measures::{Fate, Measure};
 
 pub struct Definitions<'g> {
@@ -14,11 +15,26 @@ pub struct Definitions<'g> {
     fates: OnceCell<Vec<Fate>>,
     /// The strongly connected components. A move leads only to its own or to an earlier one.
     components: OnceCell<Vec<Vec<NodeIndex>>>,
+    /// The values of the inputs that an oracle has been asked for.
+    asked: RefCell<HashMap<Input, Vec<i64>>>,
 }
 
 impl<'g> Definitions<'g> {
     pub fn new(graph: &'g Graph) -> Self {
-        Self { graph, fates: OnceCell::new(), components: OnceCell::new() }
+        Self {
+            graph,
+            fates: OnceCell::new(),
+            components: OnceCell::new(),
+            asked: RefCell::default(),
+        }
+    }
+
+    /// Evaluates wires at one node.
+    pub fn oracle(&self, node: NodeIndex) -> Box<Oracle<'_>> {
+        let at = move |input| {
+            self.asked.borrow_mut().entry(input).or_insert_with(|| self.values(input))[node.index()]
+        };
+        Box::new(move |circuit, wires| Ok(circuit.evaluate(wires, &at)))
     }
 
     /// The value of an input at each node.

@@ -37,7 +37,7 @@ impl<'a> Goal<'a> {
         });
         let stops = draft.circuit.any(term.faults.into_iter().chain([term.value]));
         draft.output(stops);
-        Self { reduction, condition, program: draft.compile(search.settings.paths.vectors()) }
+        Self { reduction, condition, program: draft.compile(job.settings.paths.vectors()) }
     }
 
     /// A watch over forests that come in segments along `direction`.

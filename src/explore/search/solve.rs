@@ -11,8 +11,9 @@ use crate::error::Result;
 use crate::explore::chain::{self, Counts, Odds, Probability};
 use crate::explore::network::Network;
 use crate::explore::plan::search::{NetworkPlan, SearchPlan};
+use crate::explore::reference::Definitions;
 use crate::explore::{Graph, Incomplete, Part, Totals};
-use crate::expr::{Claim, Expression};
+use crate::expr::{Claim, Expression, Value};
 use crate::forest::Forest;
 use crate::measures::Fate;
 use crate::puzzle::Puzzle;
@@ -96,15 +97,18 @@ impl<'p> Search<'p> {
     pub fn until(&self, condition: &Claim) -> Result<Approach> {
         let condition = condition.condition();
         check_counts(self.puzzle, &self.start)?;
-        let needs_fates = !condition.measures().is_empty();
-        let findings = if needs_fates || self.settings.reference {
+        let has_measures = !condition.measures().is_empty();
+        let findings = if has_measures || self.settings.reference {
             let graph = Graph::within_memory(self.puzzle, &self.start, &self.settings)?;
-            if needs_fates && let Some(why) = graph.incomplete() {
+            if has_measures && let Some(why) = graph.incomplete() {
                 return Ok(Approach::Incomplete(why.clone()));
             }
-            let fates = if needs_fates { graph.fates() } else { Vec::new() };
-            let fate = |node: usize| fates.get(node).unwrap_or(&Fate::Unknown);
-            graph.nearest(|node| condition.holds(&graph.petgraph()[node], fate(node.index())))?
+            let definitions = Definitions::new(&graph);
+            graph.nearest(|node| {
+                let value =
+                    condition.evaluate_by(&graph.petgraph()[node], &definitions.oracle(node))?;
+                Ok(value == Value::Truth(true))
+            })?
         } else {
             self.explore(Some(condition))?
         };
@@ -133,6 +137,14 @@ impl<'p> Search<'p> {
     /// is too small for it.
     pub fn odds<P: Probability>(&self) -> Result<Result<Odds<P>, Incomplete>> {
         self.on_network(Part::Odds, P::IS_ROUNDED, P::odds)
+    }
+
+    /// The graph of everything that the start can reach, as far as memory allows.
+    ///
+    /// # Errors
+    /// As [`Self::solve`].
+    pub fn graph(&self) -> Result<Graph<'p>> {
+        Graph::from_start(self.puzzle, &self.start, &self.settings)
     }
 
     fn job(&self) -> Job<'_> {

@@ -119,16 +119,29 @@ impl<T: Typed> Target<T, 2> for Labels<'_, T> {
     }
 
     #[inline(always)]
-    fn end<S: Simd>(&mut self, [_, changes]: Value<T, S, 2>, place: usize, _: usize) {
+    fn end<S: Simd, const VECTORS: usize>(
+        &mut self,
+        values: [Value<T, S, 2>; VECTORS],
+        place: usize,
+        _: usize,
+    ) {
         #[cold]
         #[inline(never)]
         fn note<T: Typed>(comparison: &mut Comparison, place: usize, bits: u64, changes: &[T]) {
             comparison.origins.push((place, bits));
             comparison.changes += changes.iter().map(|&count| count.into() as u64).sum::<u64>();
         }
-        let bits = changes.vector.simd_ne(T::default()).to_bitmask();
-        if bits != 0 {
-            note(&mut self.comparison, place, bits, changes.vector.to_array().as_ref());
+        let mut all = values[0][1];
+        for [_, changes] in &values {
+            all = all.or(*changes);
+        }
+        if all.vector.simd_eq(T::default()).all_true() {
+            return;
+        }
+        for (vector, [_, changes]) in values.iter().enumerate() {
+            let bits = changes.vector.simd_ne(T::default()).to_bitmask();
+            let first = place + vector * Many::<T, S>::LEN;
+            note(&mut self.comparison, first, bits, changes.vector.to_array().as_ref());
         }
     }
 }

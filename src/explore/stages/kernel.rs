@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use crate::lanes::{Lane, Lanes, MAX_LANES, Many, Mask, prefetch};
+use crate::lanes::{Lane, Lanes, MAX_LANES, Many, Mask};
 use crate::measures::Recurrence;
 use crate::space::{Link, Piece};
 
@@ -19,9 +19,6 @@ pub const MARGIN: usize = MAX_LANES;
 
 /// How many vectors are worked on together.
 const TILE: usize = 4;
-
-/// How many forests ahead the sources of a row are asked for.
-const AHEAD: usize = 1024;
 
 /// The value of a recurrence at each forest of a vector.
 pub type Value<T, S, const PLANES: usize> = [Many<T, S>; PLANES];
@@ -34,8 +31,14 @@ pub trait Target<T: Lane, const PLANES: usize> {
     /// What the forests from `place` on begin with.
     fn begin<S: Simd>(&self, simd: S, place: usize) -> Value<T, S, PLANES>;
 
-    /// Takes the results for `len` forests from `place` on. They come in ascending order.
-    fn end<S: Simd>(&mut self, value: Value<T, S, PLANES>, place: usize, len: usize);
+    /// Takes the results for `len` forests from `place` on. They come in ascending order, and
+    /// only a lone vector can have lanes to spare.
+    fn end<S: Simd, const VECTORS: usize>(
+        &mut self,
+        values: [Value<T, S, PLANES>; VECTORS],
+        place: usize,
+        len: usize,
+    );
 }
 
 /// Some columns of a row, and the moves that they are to take in.
@@ -112,10 +115,9 @@ fn run_tile<const PLANES: usize, R: Recurrence<PLANES>, T: Lane, S: Simd>(
         for link in task.links {
             let index = MARGIN.wrapping_add(link.base).wrapping_add(column);
             let mut windows = target.source(link);
-            for (window, _) in windows.iter_mut().zip(R::STORED).filter(|(_, stored)| *stored) {
-                *window = &window[index..][..TILE * lanes];
-                for vector in 0..TILE {
-                    prefetch(window, vector * lanes + AHEAD);
+            for (plane, window) in windows.iter_mut().enumerate() {
+                if R::STORED[plane] {
+                    *window = &window[index..][..TILE * lanes];
                 }
             }
             for (vector, value) in tile.iter_mut().enumerate() {
@@ -132,9 +134,10 @@ fn run_tile<const PLANES: usize, R: Recurrence<PLANES>, T: Lane, S: Simd>(
             }
         }
     }
-    for (vector, value) in tile.into_iter().enumerate() {
-        target.end(R::finish(value), place + vector * lanes, lanes);
+    for value in &mut tile {
+        *value = R::finish(*value);
     }
+    target.end(tile, place, TILE * lanes);
     taken
 }
 
@@ -176,7 +179,7 @@ fn run_vector<const PLANES: usize, R: Recurrence<PLANES>, T: Lane, S: Simd>(
         let Some(again) = R::again(value) else { break };
         value = again;
     }
-    target.end(R::finish(value), task.start + column, end - column);
+    target.end([R::finish(value)], task.start + column, end - column);
     taken
 }
 
@@ -214,8 +217,8 @@ pub fn select<const PLANES: usize, T: Lane, S: Simd>(
     mut otherwise: Value<T, S, PLANES>,
 ) -> Value<T, S, PLANES> {
     let mask = Mask::<T, S>::from_bitmask(then[0].simd, bits);
-    for (otherwise, then) in otherwise.iter_mut().zip(then) {
-        *otherwise = Many::select(mask, then, *otherwise);
+    for (otherwise, then) in otherwise.iter_mut().zip(&then) {
+        *otherwise = Many::select(mask, *then, *otherwise);
     }
     otherwise
 }

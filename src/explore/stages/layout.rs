@@ -289,6 +289,7 @@ impl<'p> Layout<'p> {
         let population = self.bind(Input::Population);
         let best = self.bind(Input::Number(Measure::Best));
         let lost = self.circuit.arithmetic(Arithmetic::Sub, population, best);
+        self.circuit.narrow(lost, Bounds::new(0, self.limits.max));
         let steps = self.circuit.with_constant(Arithmetic::Div, lost, drop as i64);
         self.bindings.0.insert(Input::Number(Measure::Steps), steps);
     }

@@ -105,27 +105,48 @@ impl<const PLANES: usize, R: Recurrence<PLANES>, T: Lane> Target<T, PLANES>
     }
 
     #[inline(always)]
-    fn end<S: Simd>(&mut self, mut value: Value<T, S, PLANES>, place: usize, len: usize) {
+    fn end<S: Simd, const VECTORS: usize>(
+        &mut self,
+        mut values: [Value<T, S, PLANES>; VECTORS],
+        place: usize,
+        len: usize,
+    ) {
+        let lanes = Many::<T, S>::LEN;
         let index = place.wrapping_add(self.offset);
         // Lanes past `len` belong to the next row. In place they keep their values; otherwise that
         // row is written afterwards.
         if let Some(changed) = &self.changed {
-            let zero = Many::zero(value[0].simd);
-            let old = kernel::load::<PLANES, R, T, S>(zero.simd, self.band(OWN_BAND), index);
-            if len < Many::<T, S>::LEN {
-                value = kernel::select((1 << len) - 1, value, old);
-            }
+            let zero = Many::zero(values[0][0].simd);
             let mut difference = zero;
-            for plane in (0..PLANES).filter(|&plane| R::STORED[plane]) {
-                difference = difference.or(value[plane].xor(old[plane]));
+            for (vector, value) in values.iter_mut().enumerate() {
+                let own = self.band(OWN_BAND);
+                let old = kernel::load::<PLANES, R, T, S>(zero.simd, own, index + vector * lanes);
+                if VECTORS == 1 {
+                    *value = kernel::select((1 << len) - 1, *value, old);
+                }
+                for plane in 0..PLANES {
+                    if R::STORED[plane] {
+                        difference = difference.or(value[plane].xor(old[plane]));
+                    }
+                }
             }
             if difference.equals(zero).all_true() {
                 return;
             }
             self.changed = Some(hull(changed, &(place..place + len)));
         }
-        for plane in (0..PLANES).filter(|&plane| R::STORED[plane]) {
-            store::<T, S>(value[plane].vector, &mut self.own[plane][index..]);
+        for (plane, own) in self.own.iter_mut().enumerate() {
+            if R::STORED[plane] {
+                // Only a lone vector can run past the end of a thread's stretch.
+                let out = if VECTORS == 1 {
+                    &mut own[index..]
+                } else {
+                    &mut own[index..][..VECTORS * lanes]
+                };
+                for (vector, value) in values.iter().enumerate() {
+                    store::<T, S>(value[plane].vector, &mut out[vector * lanes..]);
+                }
+            }
         }
     }
 }

@@ -105,6 +105,23 @@ impl<'e> Engine<'e> {
         worker.places = places;
     }
 
+    /// As [`Self::enter`], for one stage alone. A label needs no moves.
+    pub fn enter_for(
+        &self,
+        stage: usize,
+        worker: &mut Worker<'e>,
+        population: usize,
+        places: Range<usize>,
+    ) {
+        if !matches!(self.layout.stages[stage].work, Work::Label) {
+            return self.enter(worker, population, places);
+        }
+        worker.moves.clear();
+        self.geometry.add_spans(population, places.clone(), &mut worker.moves.rows);
+        worker.population = population;
+        worker.places = places;
+    }
+
     /// Writes what a stage finds for the worker's stretch without the moves inside its band.
     pub fn fill(
         &self,

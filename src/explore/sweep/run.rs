@@ -218,7 +218,7 @@ impl Attempt<'_, '_> {
             let stretches = self.cut(band).collect_vec();
             stretches.into_par_iter().for_each(|(population, places, mut planes)| {
                 engine.with_worker(|worker| {
-                    engine.enter(worker, population, places);
+                    engine.enter_for(number, worker, population, places);
                     engine.fill(worker, number, &mut planes, sources);
                 });
             });

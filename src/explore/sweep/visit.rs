@@ -6,9 +6,9 @@ use super::fates::Fates;
 use super::job::Sweep;
 use super::layer::Layer;
 use crate::error::Result;
-use crate::explore::Totals;
 use crate::explore::plan::SweepPlan;
 use crate::explore::stages::Query;
+use crate::explore::{Graph, Totals};
 use crate::expr::Expression;
 use crate::forest::Forest;
 use crate::measures::{Fate, Measure};
@@ -46,7 +46,7 @@ impl LayerValues<'_> {
     }
 }
 
-impl Sweep<'_> {
+impl<'p> Sweep<'p> {
     /// Calls `visit` on every forest, in order, on the calling thread.
     ///
     /// # Errors
@@ -133,6 +133,14 @@ impl Sweep<'_> {
             }
             Ok(visit(&LayerValues { layer, columns: &columns }))
         })
+    }
+
+    /// The graph of all its forests.
+    ///
+    /// # Errors
+    /// The graph would not fit in memory, or the job was cancelled.
+    pub fn graph(&self) -> Result<Graph<'p>> {
+        Graph::up_to(self.puzzle, self.max, &self.settings)
     }
 
     /// The memory that the sweep needs to answer a query.
