@@ -14,11 +14,13 @@
 //! |---|---|
 //! | read a puzzle, and derive its classes | [`Puzzle`] |
 //! | search every forest up to a population, and check claims | [`Sweep`] |
+//! | count them by class, or read a layer as slices | [`Sweep::census`], [`Sweep::for_each_layer`] |
 //! | search from one forest: strategies, counts and odds | [`Search`] |
 //! | hold the graph itself | [`Graph`] |
 //! | write tables, charts and pages | [`Table`], [`Report`], [`Survey`] |
 //! | prove or guess a formula | [`Prover`] |
 //! | limit memory, watch or cancel a job | [`Settings`] |
+//! | see or force the paths that a job takes | [`Paths`] |
 
 mod census;
 mod claims;

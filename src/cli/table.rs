@@ -23,7 +23,7 @@ pub struct Arguments {
     /// A CSV file with a column for each species
     #[arg(long, group = "forests", value_name = "FILE")]
     from: Option<PathBuf>,
-    /// Any of: a species, population, class, fate, best, worst, steps, winners, can_survive [default: all]
+    /// Any of: a species, population, class, fate, best, worst, steps, winners, can_survive, longest, grundy [default: all but the last two]
     #[arg(long, value_name = "A,B,…", value_delimiter = ',')]
     columns: Option<Vec<String>>,
 }
