@@ -13,7 +13,6 @@ mod sweep;
 mod totals;
 
 pub use chain::{Count, Counts, Odds, Probability, WideFloat};
-use incomplete::MAX_COUNT;
 pub use incomplete::{Incomplete, Part};
 pub use list::fates;
 pub(crate) use list::{Answers, answers, oracle};

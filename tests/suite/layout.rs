@@ -37,6 +37,10 @@ impl Module {
             if !is_local || tokens[at - 1] == "::" || tokens.get(at + 1) != Some(&"::") {
                 continue;
             }
+            // An inline module takes in the names of its own file so.
+            if tokens[at..].starts_with(&["super", "::", "*"]) {
+                continue;
+            }
             let mut found = Vec::new();
             expand(own.clone(), &mut &tokens[at..], &mut found);
             if tokens[at - 1] == "use" {

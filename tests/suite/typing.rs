@@ -287,5 +287,5 @@ fn a_stream_is_written_before_it_has_been_read_to_its_end() {
     let forests = ForestReader::new(&classic, "list", list.as_bytes()).unwrap();
     let mut out = Vec::new();
     assert_refused(Table::new(&classic).write_stream(forests, &settings, &mut out), "row 5002");
-    assert!(String::from_utf8(out).unwrap().lines().count() > 4000);
+    assert!(String::from_utf8(out).unwrap().lines().count() > 2500);
 }

@@ -7,7 +7,7 @@
 
 use itertools::Itertools;
 
-use crate::explore::MAX_COUNT;
+use crate::explore::incomplete::MAX_COUNT;
 use crate::forest::Forest;
 use crate::puzzle::{Puzzle, Rule, Trend};
 

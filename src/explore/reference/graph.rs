@@ -11,8 +11,9 @@ use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
 
 use crate::error::Result;
+use crate::explore::incomplete::MAX_COUNT;
 use crate::explore::search::{self, Findings, Job};
-use crate::explore::{Incomplete, MAX_COUNT, Part, Strategy, Totals};
+use crate::explore::{Incomplete, Part, Strategy, Totals};
 use crate::forest::Forest;
 use crate::measures::Fate;
 use crate::puzzle::{Puzzle, Rule};

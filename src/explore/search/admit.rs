@@ -1,7 +1,7 @@
 //! Refuses a search before it begins, by a lower bound on the forests that it must hold.
 
 use crate::error::{Error, Result};
-use crate::explore::MAX_COUNT;
+use crate::explore::incomplete::MAX_COUNT;
 use crate::forest::Forest;
 use crate::puzzle::lattice::{self, Lattice};
 use crate::puzzle::{Puzzle, Rule};

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::job::Job;
 use super::reduction::Reduction;
 use crate::error::Result;
-use crate::explore::MAX_COUNT;
+use crate::explore::incomplete::MAX_COUNT;
 use crate::expr::{BLOCK, Bounds, Draft, Expression, Input, Inputs, Machine, Program};
 use crate::forest::Forest;
 use crate::measures::Fate;

@@ -346,11 +346,8 @@ impl Attempt<'_, '_> {
         let values = inputs.map(|input| definitions.values(input)).collect_vec();
         sweep.settings.progress.start(Some(sweep.forests() as u64));
         let end = geometry.max + 1;
-        let bands = if geometry.is_one_band() {
-            vec![0..end]
-        } else {
-            (0..end).map(|at| at..at + 1).collect()
-        };
+        let layers_in_band = if geometry.is_one_band() { end } else { 1 };
+        let bands = (0..end).step_by(layers_in_band).map(|start| start..start + layers_in_band);
         let mut first = 0;
         for populations in bands {
             let nodes = first..first + geometry.band_size(populations.clone());
@@ -388,7 +385,9 @@ impl Attempt<'_, '_> {
     /// Cuts the planes of a band into stretches, each after its population and its places.
     fn cut<'b>(&self, band: &'b mut Band) -> impl Iterator<Item = Part<'b>> + Send {
         let mut rest = band.planes.iter_mut().map(Buffer::column_mut).collect_vec();
-        rest.iter_mut().for_each(|plane| drop(plane.split_off(MARGIN)));
+        for plane in &mut rest {
+            plane.split_off(MARGIN);
+        }
         let stretches = band.populations.clone().flat_map(|population| {
             self.stretches(population).map(move |places| (population, places))
         });
