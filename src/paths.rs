@@ -48,6 +48,8 @@ paths! {
     LayersSideBySide = "layers-side-by-side",
     /// A tally counts values that rise evenly as one arithmetic progression.
     Progressions = "progressions",
+    /// A sweep works odds out in vectors of `f64`, for as long as none can underflow.
+    VectorOdds = "vector-odds",
     /// The small forests of a list are read from one sweep.
     SweepForList = "sweep-for-list",
 

@@ -1,9 +1,9 @@
 //! The engine. It sees a puzzle's species and rules, and never the classes or claims in its file.
 
-mod chain;
+pub(crate) mod chain;
 mod incomplete;
 mod list;
-mod network;
+pub(crate) mod network;
 mod packed;
 mod plan;
 mod reference;
@@ -11,6 +11,7 @@ mod search;
 mod stages;
 mod sweep;
 mod totals;
+pub(crate) mod weighted;
 
 pub use chain::{Count, Counts, Odds, Probability, WideFloat};
 pub use incomplete::{Incomplete, Part};

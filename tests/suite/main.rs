@@ -1,5 +1,6 @@
 //! The tests, as one program so that they are linked once.
 
+mod all_starts;
 mod classes;
 mod classic;
 mod commands;
@@ -12,10 +13,13 @@ mod kills;
 mod layout;
 mod limits;
 mod memory;
+mod nested;
 mod nets;
+mod odds;
 mod outputs;
 #[cfg(target_os = "linux")]
 mod peak;
+mod recipes;
 mod reference;
 mod relatives;
 mod reports;
@@ -24,5 +28,6 @@ mod signals;
 mod support;
 mod surveys;
 mod sweep_paths;
+mod tables;
 mod theory;
 mod typing;

@@ -2,6 +2,7 @@
 
 mod list;
 mod sweep;
+pub mod weighted;
 
 pub use list::sweep_for_list;
 pub use sweep::SweepPlan;

@@ -1,0 +1,1 @@
+//! The plan for the counts and odds of a sweep.

@@ -1,0 +1,1 @@
+//! Counts and odds for all starts of a sweep, a layer at a time.

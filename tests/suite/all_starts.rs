@@ -1,0 +1,1 @@
+//! Counts and odds for all starts of a sweep, against plain definitions and known answers.

@@ -1,0 +1,1 @@
+//! The measures that take an argument, against plain definitions on the graph.

@@ -1,0 +1,1 @@
+//! Counts and odds on a network, against exact fractions and known answers.

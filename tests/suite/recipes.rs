@@ -1,0 +1,1 @@
+//! The built-in protocols, and the answers that the recipes give.

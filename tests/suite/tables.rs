@@ -1,0 +1,1 @@
+//! Tables of any expressions, on the forests that are asked for.
