@@ -81,6 +81,9 @@ pub enum Fault {
     /// A result beyond signed 64 bits.
     #[error("overflows 64 bits")]
     Overflow,
+    /// `%` on a number that is not whole.
+    #[error("takes a remainder of a number that is not whole")]
+    RemainderOfOdds,
 }
 
 /// A mistake in a text, with its place.

@@ -1,5 +1,6 @@
 //! Counts and odds: numbers that are passed forwards along the moves of a network.
 
+mod amount;
 mod arithmetic;
 mod count;
 mod fraction;
@@ -7,9 +8,15 @@ mod gcd;
 mod markov;
 mod odds;
 mod order;
+mod real;
+mod system;
 mod wide;
 
 pub(super) use count::count;
 pub use count::{Count, Counts};
 pub use odds::{Odds, Probability};
 pub use wide::WideFloat;
+pub use amount::Amount;
+pub use real::Real;
+pub(crate) use real::ROUNDING;
+pub(crate) use system::{Solved, System};

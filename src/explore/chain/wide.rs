@@ -3,6 +3,7 @@
 //! The number is an `f64` times a power of 2^512. Scaling by that is exact, so within the range of
 //! an `f64` every operation rounds just as it would there.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use num_bigint::BigUint;
@@ -35,7 +36,7 @@ pub struct WideFloat {
 
 impl WideFloat {
     /// `number` is finite and not negative.
-    pub(super) fn new(number: f64) -> Self {
+    pub(crate) fn new(number: f64) -> Self {
         Self::scaled(number, 0)
     }
 
@@ -76,7 +77,7 @@ impl WideFloat {
     }
 
     /// The nearest `f64`, which may be zero or infinite.
-    pub(super) fn rounded(self) -> f64 {
+    pub(crate) fn rounded(self) -> f64 {
         let factor = if self.scale < 0 { 1.0 / STEP } else { STEP };
         // Three steps leave the range of an `f64`.
         (0..self.scale.abs().min(3)).fold(self.significand, |number, _| number * factor)
@@ -100,6 +101,16 @@ impl WideFloat {
         }
     }
 
+    /// The larger of two numbers less the smaller.
+    pub(crate) fn distance(self, other: Self) -> Self {
+        let (small, large) = if self < other { (self, other) } else { (other, self) };
+        match large.scale - small.scale {
+            0 => Self::scaled(large.significand - small.significand, large.scale),
+            1 => Self::scaled(large.significand - small.significand / STEP, large.scale),
+            _ => large,
+        }
+    }
+
     #[inline]
     pub(super) fn times(self, other: &Self) -> Self {
         Self::scaled(self.significand * other.significand, self.scale + other.scale)
@@ -108,6 +119,13 @@ impl WideFloat {
     #[inline]
     pub(super) fn over(self, other: &Self) -> Self {
         Self::scaled(self.significand / other.significand, self.scale - other.scale)
+    }
+}
+
+impl PartialOrd for WideFloat {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        let key = |number: &Self| (!number.is_zero(), number.scale, number.significand);
+        key(self).partial_cmp(&key(other))
     }
 }
 
