@@ -50,7 +50,7 @@ pub use explore::{
     Approach, Component, Count, Counts, Graph, Incomplete, LayerValues, Odds, Part, Probability,
     Search, Solution, Strategy, Sweep, Totals, WideFloat, fates,
 };
-pub use expr::{Claim, Expression, Value, parse_count};
+pub use expr::{Claim, Expression, Quantity, Value, parse_count};
 pub use forest::Forest;
 pub use json::write_json;
 pub use lanes::Vectors;

@@ -9,7 +9,7 @@ use super::packed::map::{PackedMap, with_words};
 use super::packed::packing::{Outgrown, Packing};
 use super::plan::search::NetworkPlan;
 use crate::error::Result;
-use crate::explore::Incomplete;
+use crate::explore::{Incomplete, Part};
 use crate::forest::Forest;
 use crate::lanes::dispatch;
 use crate::paths::FastPath;
@@ -41,6 +41,16 @@ pub struct Network<'a> {
 }
 
 impl<'a> Network<'a> {
+    /// As [`Self::new`], with the plan for `part` when nothing is rounded.
+    pub fn of(
+        puzzle: &'a Puzzle,
+        starts: &[Forest],
+        settings: &'a Settings,
+        part: Part,
+    ) -> Result<Result<Self, Incomplete>> {
+        Self::new(puzzle, starts, settings, NetworkPlan::new(puzzle, starts, settings, part, false))
+    }
+
     /// Searches from `starts`, which are forests of `puzzle` with no count past the limit of a search.
     pub fn new(
         puzzle: &'a Puzzle,
@@ -233,7 +243,6 @@ mod tests {
     use itertools::Itertools;
 
     use super::*;
-    use crate::explore::Part;
 
     #[test]
     fn several_starts_share_what_they_reach() {

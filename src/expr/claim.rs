@@ -86,8 +86,7 @@ struct Cutter<'a> {
 
 impl Cutter<'_> {
     fn cut(&mut self, syntax: &Syntax) -> Parsed<Expression> {
-        let term = self.scope.lower(syntax)?;
-        Ok(Expression::new(&self.text[syntax.span.clone()], &self.scope.circuit, term))
+        self.scope.cut(self.text, syntax)
     }
 
     fn conclude(&mut self, syntax: &Syntax, premises: &mut Vec<Expression>) -> Parsed<()> {

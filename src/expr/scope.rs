@@ -4,7 +4,9 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::circuit::Circuit;
+use super::expression::Expression;
 use super::gate::{Arithmetic, Input, Wire};
+use super::quantity::{CHAIN_FUNCTIONS, CHAIN_VALUES};
 use super::syntax::{Comparison, Comprehension, Form, KEYWORDS, Operator, Syntax, VALUES};
 use super::term::{Element, Term};
 use super::tokens::{Parsed, Token};
@@ -50,14 +52,22 @@ impl Scope {
 
     pub fn define(&mut self, name: &Token, term: Term) -> Parsed<()> {
         let text = &*name.text;
-        if is_reserved(text)
-            || self.species.contains_key(text)
-            || self.definitions.contains_key(text)
-        {
+        if is_reserved(text) || self.has(text) {
             return Err(name.mistake(format!("the name `{text}` is already taken")));
         }
         self.definitions.insert(text.to_owned(), term);
         Ok(())
+    }
+
+    /// Whether the puzzle has a species or a definition of this name.
+    pub fn has(&self, name: &str) -> bool {
+        self.species.contains_key(name) || self.definitions.contains_key(name)
+    }
+
+    /// Lowers a part of `text` as an expression of its own.
+    pub fn cut(&mut self, text: &str, syntax: &Syntax) -> Parsed<Expression> {
+        let term = self.lower(syntax)?;
+        Ok(Expression::new(&text[syntax.span.clone()], &self.circuit, term))
     }
 
     pub fn condition(&mut self, syntax: &Syntax) -> Parsed<Term> {
@@ -130,9 +140,12 @@ impl Scope {
         } else if let Some(measure) = measure {
             // The name of this measure is not reserved, so a file's own names have hidden it.
             self.measure(measure)
+        } else if CHAIN_VALUES.iter().any(|own| name.is(own)) {
+            return Err(only_to_show(name));
         } else {
             let own = self.species.keys().chain(self.definitions.keys()).map(String::as_str);
-            let known = own.chain(VALUES).chain(numbers.map(|measure| measure.name()));
+            let known = own.chain(VALUES).chain(CHAIN_VALUES);
+            let known = known.chain(numbers.map(|measure| measure.name()));
             return Err(name.mistake(unknown("name", &name.text, known)));
         })
     }
@@ -198,6 +211,7 @@ impl Scope {
             ("abs" | "wins" | "can_survive" | "smallest" | "largest", _) => {
                 return Err(function.mistake(format!("`{}` takes one argument", function.text)));
             }
+            (name, _) if CHAIN_FUNCTIONS.contains(&name) => return Err(only_to_show(function)),
             _ => {
                 let elements = arguments.iter().map(|each| self.element(function, each, None));
                 let elements = elements.try_collect()?;
@@ -290,10 +304,22 @@ impl Scope {
                     |element: Element| Element { term: element.term.negated(), ..element };
                 circuit.exists(elements.into_iter().map(failing)).negated()
             }
-            name if FUNCTIONS.contains(&name) => {
+            name if FUNCTIONS.contains(&name) || CHAIN_FUNCTIONS.contains(&name) => {
                 return Err(function.mistake(format!("`{name}` does not take a `for`")));
             }
-            name => return Err(function.mistake(unknown("function", name, FUNCTIONS))),
+            name => {
+                let known = FUNCTIONS.into_iter().chain(CHAIN_FUNCTIONS);
+                return Err(function.mistake(unknown("function", name, known)));
+            }
         })
     }
+}
+
+/// The refusal of a count or odds where a circuit would have to hold it.
+fn only_to_show(name: &Token) -> Mistake {
+    name.mistake(format!(
+        "`{}` is for table columns and `--show`, alone or with + - * /; claims and conditions \
+         work in exact 64-bit whole numbers, which counts and odds are not",
+        name.text
+    ))
 }

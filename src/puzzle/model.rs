@@ -10,7 +10,7 @@ use super::{Declared, Invariant, Rule, typed_forest};
 use crate::error::{Error, Result};
 use crate::expr::syntax::{self, Form, Syntax};
 use crate::expr::tokens::{Parsed, Tokens};
-use crate::expr::{self, Claim, Expression, Scope, scan};
+use crate::expr::{self, Claim, Expression, Quantity, Scope, scan};
 use crate::forest::Forest;
 
 /// Table columns that a species cannot be named after.
@@ -187,6 +187,14 @@ impl Puzzle {
             let term = scope.lower(syntax)?;
             Ok(Expression::new(text, &scope.circuit, term))
         })
+    }
+
+    /// Reads something to be shown: an expression, or counts and odds such as `time * N`.
+    ///
+    /// # Errors
+    /// The text is malformed.
+    pub fn quantity(&self, text: &str) -> Result<Quantity> {
+        self.lower(text, |syntax, scope| Quantity::new(text, syntax, scope))
     }
 
     /// Reads a condition as a claim, named `claim`.

@@ -12,11 +12,11 @@ mod real;
 mod system;
 mod wide;
 
+pub use amount::Amount;
 pub(super) use count::count;
 pub use count::{Count, Counts};
 pub use odds::{Odds, Probability};
-pub use wide::WideFloat;
-pub use amount::Amount;
-pub use real::Real;
 pub(crate) use real::ROUNDING;
+pub use real::Real;
 pub(crate) use system::{Solved, System};
+pub use wide::WideFloat;
