@@ -25,7 +25,7 @@ pub(crate) use bounds::Bounds;
 pub(crate) use circuit::{Bind, Circuit};
 pub use claim::Claim;
 pub use expression::{Expression, Value};
-pub(crate) use expression::{Oracle, by_fate};
+pub(crate) use expression::{Oracle, Outputs, by_fate};
 pub(crate) use gate::{Arithmetic, Gate, Input, Wire};
 pub(crate) use machine::{ColumnReader, Machine};
 pub use numeral::parse_count;

@@ -50,6 +50,8 @@ impl Spans {
 
 /// A rule, as it acts on rows.
 pub struct Shift {
+    /// Its place among the rules that the geometry was made of.
+    pub rule: u16,
     /// What it takes of the species of the head, and of the whole tail.
     pub head_takes: Vec<(usize, usize)>,
     pub tail_takes: usize,
@@ -89,7 +91,8 @@ impl Geometry {
             }
             counts
         };
-        let shifts = rules.iter().sorted_by_key(|rule| rule.growth()).map(|rule| {
+        let by_growth = rules.iter().enumerate().sorted_by_key(|(_, rule)| rule.growth());
+        let shifts = by_growth.map(|(number, rule)| {
             let mut sums = vec![0; head + 1];
             for &(species, change) in rule.changes() {
                 sums[..=species.min(head)].iter_mut().for_each(|sum| *sum += change as isize);
@@ -98,6 +101,7 @@ impl Geometry {
             let effect = Effect { takes: of_tail(rule.takes()), gives: of_tail(rule.gives()) };
             let next = effects.len();
             Shift {
+                rule: number as u16,
                 head_takes: of_head.map(|&(species, count)| (species, count as usize)).collect(),
                 tail_takes: effect.takes.iter().sum(),
                 sums,

@@ -22,7 +22,9 @@ pub struct Link<'g> {
     pub base: usize,
     pub table: Option<&'g ColumnTable>,
     /// Which band the moves lead into, as [`Geometry::drops`] lists them.
-    pub source: u32,
+    pub source: u16,
+    /// The place of its rule among those that the geometry was made of.
+    pub rule: u16,
     /// The row that they lead to, if that is in their own band.
     pub row: u32,
 }
@@ -122,6 +124,11 @@ impl Geometry {
         self.shifts.last().is_some_and(|shift| shift.sums[0] >= 0)
     }
 
+    /// The populations of the band that a layer is in.
+    pub fn band_of(&self, population: usize) -> Range<usize> {
+        if self.is_one_band() { 0..self.max + 1 } else { population..population + 1 }
+    }
+
     /// How many forests the band has that ends with these layers.
     pub fn band_size(&self, populations: Range<usize>) -> usize {
         self.layer_start(populations.end - 1) + self.numbering.layer_size(populations.end - 1)
@@ -194,7 +201,8 @@ impl<'g> Moves<'g> {
                 if columns.is_empty() {
                     continue;
                 }
-                let mut link = Link { columns, base: 0, table: map.table, source: 0, row: 0 };
+                let rule = shift.rule;
+                let mut link = Link { columns, base: 0, table: map.table, source: 0, rule, row: 0 };
                 let after = |at: usize| sums[at].wrapping_add_signed(shift.sums[at]);
                 if after(0) <= geometry.max {
                     let start = geometry.layer_start(after(0)) + geometry.row_start(after);
@@ -204,7 +212,7 @@ impl<'g> Moves<'g> {
                         link.row = geometry.row_number(after) as u32;
                     } else {
                         let drop = population - after(0);
-                        link.source = drops.partition_point(|&other| other < drop) as u32;
+                        link.source = drops.partition_point(|&other| other < drop) as u16;
                         groups.inside += 1;
                     }
                 }
@@ -231,6 +239,11 @@ impl<'g> Moves<'g> {
     #[inline(always)]
     pub fn within_bound(&self, span: usize) -> &[Link<'g>] {
         &self.links[self.groups[span].below..self.groups[span].beyond]
+    }
+
+    /// The links of a span that lead past the bound. Their targets mean nothing.
+    pub fn beyond(&self, span: usize) -> &[Link<'g>] {
+        &self.links[self.groups[span].beyond..self.groups[span].end]
     }
 
     /// How many moves there are, wherever they lead.

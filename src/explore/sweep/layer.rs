@@ -6,7 +6,7 @@ use super::forests::{Block, View};
 use crate::expr::{Draft, Machine, Oracle, Program};
 use crate::forest::Forest;
 use crate::lanes::Vectors;
-use crate::space::{Numbering, Spans};
+use crate::space::{Geometry, Numbering, Spans};
 
 /// Works out the outputs of the query on some spans.
 pub(super) type Answer<'a> = dyn Fn(&View, &Spans, &mut dyn FnMut(&Block)) + Sync + 'a;
@@ -25,6 +25,26 @@ pub struct Layer<'a> {
 impl Layer<'_> {
     pub fn numbering(&self) -> &Numbering {
         &self.view.geometry.numbering
+    }
+
+    pub fn geometry(&self) -> &Geometry {
+        self.view.geometry
+    }
+
+    /// The most forests whose moves are to be held at a time.
+    pub fn longest_stretch(&self) -> usize {
+        self.longest_stretch
+    }
+
+    /// Every layer of its band, in order. They are all finished.
+    pub fn band(&self) -> impl Iterator<Item = Layer<'_>> {
+        let geometry = self.geometry();
+        let band_offset = self.view.offset.wrapping_sub(geometry.layer_start(self.population));
+        geometry.band_of(self.population).map(move |population| {
+            let offset = band_offset.wrapping_add(geometry.layer_start(population));
+            let view = View { population, offset, ..self.view };
+            Layer { population, len: geometry.numbering.layer_size(population), view, ..*self }
+        })
     }
 
     pub fn forest(&self, place: usize) -> Forest {

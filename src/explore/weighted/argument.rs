@@ -1,0 +1,86 @@
+//! The condition of a `chance`, or the expression of a `mean`, as a sweep's layers give it.
+
+use std::ops::Range;
+
+use crate::error::Result;
+use crate::explore::{Block, Layer, Query};
+use crate::expr::{Bounds, Circuit, Expression, Input, Outputs, Wire};
+
+pub struct Argument {
+    expression: Expression,
+    outputs: Outputs,
+    /// The output that says that it is known, and is not zero.
+    holds: usize,
+    pub may_be_negative: bool,
+    pub may_be_never: bool,
+}
+
+impl Argument {
+    /// Adds the expression to a query, for a sweep up to `max`.
+    pub fn new(expression: &Expression, max: u64, query: &mut Query) -> Self {
+        let counts = Bounds::new(0, max.min(i32::MAX as u64) as i64);
+        let mut circuit = Circuit::default();
+        let term = expression.build(&mut circuit, |circuit: &mut Circuit, input| {
+            let is_count = matches!(input, Input::Count(_) | Input::Population);
+            circuit.input(input, is_count.then_some(counts))
+        });
+        let value = circuit.as_number(term).value;
+        let draft = &mut query.draft;
+        let outputs = expression.add_outputs(draft);
+        let is_zero = draft.circuit.is_zero(draft.outputs[outputs.value]);
+        let holds = draft.circuit.and(!is_zero, !draft.outputs[outputs.unknown]);
+        Self {
+            expression: expression.clone(),
+            outputs,
+            holds: draft.output(holds),
+            may_be_negative: circuit.at_least(value, 0) != Wire::TRUE,
+            may_be_never: term.never != Wire::FALSE,
+        }
+    }
+
+    /// Shows `visit` each of `places` where the condition holds or is unknown, and whether it is known.
+    pub fn find(
+        &self,
+        layer: &Layer,
+        places: Range<usize>,
+        mut visit: impl FnMut(usize, bool),
+    ) -> Result<()> {
+        let mut checked = Ok(());
+        layer.read(places, |block| {
+            if checked.is_ok() {
+                checked = self.check(layer, block);
+            }
+            let start = block.start();
+            block.results.matches(self.holds).for_each(|lane| visit(start + lane, true));
+            block.results.matches(self.outputs.unknown).for_each(|lane| visit(start + lane, false));
+        });
+        checked
+    }
+
+    /// The value at each of some stable forests; nothing for `never`.
+    pub fn at_outcomes(&self, layer: &Layer, places: &[usize]) -> Result<Vec<Option<i64>>> {
+        let mut values = Vec::with_capacity(places.len());
+        let mut checked = Ok(());
+        layer.gather(places, |block| {
+            if checked.is_ok() {
+                checked = self.check(layer, block);
+            }
+            let first = values.len();
+            let column = block.results.column(self.outputs.value);
+            values.extend((0..block.len).map(|lane| Some(column.get(lane))));
+            block.results.matches(self.outputs.never).for_each(|lane| values[first + lane] = None);
+        });
+        checked.map(|()| values)
+    }
+
+    /// Fails at the first forest of a block where the expression has no value.
+    fn check(&self, layer: &Layer, block: &Block) -> Result<()> {
+        // An overflow may be that of another output of the query.
+        let fault = block.results.matches(self.outputs.fault).next();
+        let Some(first) = fault.into_iter().chain(block.overflow).min() else { return Ok(()) };
+        for place in block.places().skip(first) {
+            self.expression.evaluate_if_known(&layer.forest(place), &layer.oracle(place))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,1 @@
+//! The way for a library user to read counts and odds.
