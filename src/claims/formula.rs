@@ -8,7 +8,7 @@ use num_integer::Integer;
 
 use super::quick::{Trial, quick_check, try_at};
 use crate::error::{Error, Result};
-use crate::explore::oracle;
+use crate::explore::{Query, oracle};
 use crate::expr::{Claim, Value};
 use crate::forest::Forest;
 use crate::measures::{Fate, Measure};
@@ -53,7 +53,7 @@ impl<'p> Formulas<'p> {
         for claim in puzzle.claims().iter().filter(|claim| claim.formula().is_some()) {
             let check = quick_check(puzzle, claim, settings)?;
             if let Some(forest) = &check.counterexample {
-                let oracle = oracle(puzzle, forest, &claim.condition().measures(), settings)?;
+                let oracle = oracle(puzzle, forest, &Query::of_claim(claim), settings)?;
                 let how = match try_at(claim, forest, &oracle)? {
                     Trial::Fails(how) => format!(", where {how}"),
                     Trial::Holds | Trial::Unknown => String::new(),

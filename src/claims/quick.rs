@@ -58,10 +58,7 @@ pub fn quick_check(puzzle: &Puzzle, claim: &Claim, settings: &Settings) -> Resul
 }
 
 fn one_by_one(sweep: &Sweep, max: u64, claim: &Claim) -> Result<QuickCheck> {
-    let mut query = Query::default();
-    for part in claim.parts().chain([claim.condition()]) {
-        part.add_outputs(&mut query.draft);
-    }
+    let query = Query::of_claim(claim);
     let mut check = QuickCheck { max, ..QuickCheck::default() };
     sweep.plan(&query)?.run(|layer| {
         for place in 0..layer.len {

@@ -1,19 +1,22 @@
 //! A query on a list of forests: the small ones by one sweep, the rest by a search each.
 
-use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::network::Network;
 use super::plan::{SweepPlan, sweep_for_list};
+use super::reached::Reached;
 use super::reference::Definitions;
+use super::search::{admit, check_counts};
 use super::stages::Query;
 use super::sweep::Fates;
-use super::{Graph, Search};
+use super::{Graph, Incomplete, Part, Search};
 use crate::error::Result;
-use crate::expr::{Draft, Input, Oracle, by_fate};
+use crate::expr::{Circuit, Draft, Oracle, by_fate};
 use crate::forest::Forest;
+use crate::lanes::Column;
 use crate::measures::{Fate, Measure};
 use crate::paths::FastPath;
 use crate::puzzle::{Puzzle, Trend};
@@ -71,18 +74,12 @@ pub fn answers(
     settings: &Settings,
 ) -> Result<Answers> {
     forests.iter().try_for_each(|forest| puzzle.forest(forest.to_vec()).map(drop))?;
-    let mut query = Query { draft: draft.clone(), ..Query::default() };
-    let unknown = query.draft.circuit.is_unknown(&draft.outputs);
-    let unknown = query.draft.circuit.as_number(unknown.into()).value;
-    query.draft.output(unknown);
-    let width = query.draft.outputs.len();
-    // Every forest is unknown until it has been answered.
-    let mut answers = Answers { numbers: vec![1; width * forests.len()], width, overflow: None };
-    let measures: BTreeSet<Measure> = query.inputs().filter_map(Input::measure).collect();
+    let (query, mut answers) = unanswered(draft, forests.len());
+    let width = answers.width;
 
     // Where the population can rise, a forest's measures may need a bound well above its own.
     let factors = match puzzle.trend() {
-        _ if measures.is_empty() => &[][..],
+        _ if query.measures().is_empty() => &[][..],
         Trend::MayRise => &[1, 2, 4],
         _ => &[1],
     };
@@ -91,10 +88,7 @@ pub fn answers(
     }
 
     let by_search = |at: usize, settings: &Settings| {
-        oracle(puzzle, &forests[at], &measures, settings)?(
-            &query.draft.circuit,
-            &query.draft.outputs,
-        )
+        oracle(puzzle, &forests[at], &query, settings)?(&query.draft.circuit, &query.draft.outputs)
     };
     // Searches first run side by side, each in a small share of memory that does not depend on
     // the threads. Those that need more then take turns with all of it.
@@ -109,6 +103,50 @@ pub fn answers(
         }
     }
     Ok(answers)
+}
+
+/// As [`answers`], by one search of just what the forests reach. If that is cut short, why.
+pub fn answers_reached(
+    puzzle: &Puzzle,
+    forests: &[Forest],
+    draft: &Draft,
+    settings: &Settings,
+) -> Result<Result<Answers, Incomplete>> {
+    forests.iter().try_for_each(|forest| check_counts(puzzle, forest))?;
+    let network = match Network::of(puzzle, forests, settings, Part::Search)? {
+        Ok(network) => network,
+        Err(why) => return Ok(Err(why)),
+    };
+    let starts = (0..forests.len()).map(|place| network.start(place) as u32).collect_vec();
+    Ok(answers_on(&network, &starts, draft)?.ok_or_else(|| network.too_large(Part::Search)))
+}
+
+/// The outputs of `draft` at some forests of a network; nothing if that does not fit in memory.
+pub fn answers_on(network: &Network, forests: &[u32], draft: &Draft) -> Result<Option<Answers>> {
+    let (query, mut answers) = unanswered(draft, forests.len());
+    let Some(reached) = Reached::for_query(network, &query)? else { return Ok(None) };
+    let mut first = 0;
+    reached.read(&query.draft, forests, &mut |some, results, overflow| {
+        let columns = (0..answers.width).map(|output| results.column(output)).collect_vec();
+        for lane in 0..some.len() {
+            let get = |column: &Column| (overflow != Some(lane)).then(|| column.get(lane));
+            answers.set(first + lane, columns.iter().map(get));
+        }
+        first += some.len();
+        Ok(())
+    })?;
+    Ok(Some(answers))
+}
+
+/// The query for a draft, with a last output that says whether any is unknown; and answers in
+/// which every forest still is.
+fn unanswered(draft: &Draft, forests: usize) -> (Query, Answers) {
+    let mut query = Query { draft: draft.clone(), ..Query::default() };
+    let unknown = query.draft.circuit.is_unknown(&draft.outputs);
+    let unknown = query.draft.circuit.as_number(unknown.into()).value;
+    query.draft.output(unknown);
+    let width = query.draft.outputs.len();
+    (query, Answers { numbers: vec![1; width * forests], width, overflow: None })
 }
 
 /// Answers the unknown forests that are worth a sweep, whose bound is `factor` times theirs.
@@ -146,18 +184,31 @@ fn by_sweep(
     Ok(())
 }
 
-/// Searches from one forest as far as `measures` need, and then speaks for it.
+/// Searches from one forest as far as `query` needs, and then speaks for it.
 pub fn oracle<'a>(
     puzzle: &'a Puzzle,
     forest: &'a Forest,
-    measures: &BTreeSet<Measure>,
-    settings: &Settings,
+    query: &Query,
+    settings: &'a Settings,
 ) -> Result<Box<Oracle<'a>>> {
+    let measures = query.measures();
     if measures.iter().all(|measure| Measure::OF_FATE.contains(measure)) {
         let search = Search::new(puzzle, forest).with(settings);
         let fate = if measures.is_empty() { Fate::Unknown } else { search.solve()?.fate };
         return Ok(Box::new(move |circuit, wires| by_fate(forest, &fate)(circuit, wires)));
     }
+    if !settings.reference {
+        admit(puzzle, forest, settings, "keeping every move", Network::least_bytes)?;
+        let starts = std::slice::from_ref(forest);
+        if let Ok(network) = Network::of(puzzle, starts, settings, Part::Search)?
+            && let Some(reached) = Reached::for_query(&network, query)?
+        {
+            return Ok(reached.into_oracle(0));
+        }
+    }
+    // A graph keeps what it has reached when it is cut short, and that may settle a measure.
     let graph = Graph::from_start(puzzle, forest, settings)?;
-    Ok(Box::new(move |circuit, wires| Definitions::new(&graph).oracle(0.into())(circuit, wires)))
+    Ok(Box::new(move |circuit, wires| {
+        Definitions::new(&graph, Circuit::default()).oracle(0.into())(circuit, wires)
+    }))
 }

@@ -83,6 +83,11 @@ impl<'a> Network<'a> {
         forests * (size_of::<u64>() + BYTES_PER_FOREST + BYTES_PER_MOVE) as f64
     }
 
+    /// Why a part of the job that is worked out on the network did not fit beside it.
+    pub fn too_large(&self, part: Part) -> Incomplete {
+        Incomplete::MemoryLimit { part, limit: self.settings.memory_limit(), may_be_endless: false }
+    }
+
     /// The number of the start that was given in this place.
     pub fn start(&self, place: usize) -> usize {
         self.starts[place] as usize

@@ -7,7 +7,7 @@
 use foldhash::HashMap;
 
 use super::bounds::Bounds;
-use super::gate::{Arithmetic, Gate, Input, Wire};
+use super::gate::{Arithmetic, Aspect, Gate, Input, Nested, Wire};
 
 /// Supplies a wire for each input of something that is built into a circuit.
 pub trait Bind: FnMut(&mut Circuit, Input) -> Wire {}
@@ -59,7 +59,7 @@ impl Circuit {
         }
     }
 
-    fn add_gate(&mut self, gate: Gate, bounds: Option<Bounds>) -> Wire {
+    pub(super) fn add_gate(&mut self, gate: Gate, bounds: Option<Bounds>) -> Wire {
         let gate = bounds.and_then(Bounds::only_value).map_or(gate, Gate::Constant);
         *self.wires.entry(gate).or_insert_with(|| {
             self.gates.push(gate);
@@ -84,6 +84,10 @@ impl Circuit {
     /// An input of which nothing is known yet.
     pub fn unbounded(&mut self, input: Input) -> Wire {
         self.input(input, None)
+    }
+
+    pub fn nested(&mut self, nested: Nested, aspect: Aspect) -> Wire {
+        self.add_gate(Gate::Nested(nested, aspect), None)
     }
 
     pub fn arithmetic(&mut self, operation: Arithmetic, a: Wire, b: Wire) -> Wire {
@@ -155,11 +159,21 @@ impl Circuit {
         if self.gates[a.gate()].is_condition() {
             return !self.xor(a, b);
         }
+        if let Some(condition) = self.choice_of(a, b).or(self.choice_of(b, a)) {
+            return condition;
+        }
         match self.both_bounds(a, b) {
             Some(_) if a == b => Wire::TRUE,
             Some((a, b)) if a.high < b.low || b.high < a.low => Wire::FALSE,
             _ => self.add_condition(Gate::Equal(a.min(b), a.max(b))),
         }
+    }
+
+    /// The condition under which a choice between two constants gives `wanted`, which is one of them.
+    fn choice_of(&self, choice: Wire, wanted: Wire) -> Option<Wire> {
+        let Gate::Select(condition, a, b) = self.gates[choice.gate()] else { return None };
+        self.value_of(a).and(self.value_of(b))?;
+        (wanted == a || wanted == b).then(|| condition.negated_if(wanted == b))
     }
 
     pub fn is_zero(&mut self, number: Wire) -> Wire {
@@ -232,6 +246,7 @@ impl Circuit {
                 Gate::And(a, b) if at(a) == Some(0) || at(b) == Some(0) => Some(0),
                 Gate::And(a, b) => both(a, b).map(|_| 1),
                 Gate::Xor(a, b) => both(a, b).map(|(a, b)| a ^ b),
+                Gate::Nested(..) => unreachable!("a circuit is flattened before it is run"),
             };
             values.push(value);
         }

@@ -94,6 +94,11 @@ impl Expression {
         self.inputs().filter_map(Input::measure).collect()
     }
 
+    /// Whether its values are true and false, and not numbers.
+    pub(crate) fn is_condition(&self) -> bool {
+        self.circuit.is_condition(self.term)
+    }
+
     /// Copies the expression into `circuit` as it is.
     pub(crate) fn copy_into(&self, circuit: &mut Circuit) -> Term {
         self.build(circuit, Circuit::unbounded)
@@ -131,7 +136,7 @@ impl Expression {
         }
         Ok(if get(self.term.never)? == 1 {
             Value::Never
-        } else if self.circuit.is_condition(self.term) {
+        } else if self.is_condition() {
             Value::Truth(get(self.term.value)? == 1)
         } else {
             Value::Number(get(self.term.value)?)

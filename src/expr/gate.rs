@@ -57,6 +57,8 @@ pub enum Input {
     },
     /// What the engine has stored in one of its planes. It binds the measures to these.
     Plane(usize),
+    /// The [`Gate::Nested`] at this place of the circuit that was flattened.
+    Nested(usize),
 }
 
 impl Input {
@@ -77,7 +79,8 @@ impl Input {
             | Self::Population
             | Self::Label(_)
             | Self::Limb { .. }
-            | Self::Plane(_) => None,
+            | Self::Plane(_)
+            | Self::Nested(_) => None,
         }
     }
 
@@ -115,7 +118,7 @@ impl Input {
                 .map(|member| 1 << (member % Self::SET_BITS))
                 .sum(),
             Self::Unknown(_) => (*fate == Fate::Unknown).into(),
-            Self::Label(_) | Self::Limb { .. } | Self::Plane(_) => return None,
+            Self::Label(_) | Self::Limb { .. } | Self::Plane(_) | Self::Nested(_) => return None,
         })
     }
 }
@@ -162,12 +165,14 @@ pub enum Gate {
     Equal(Wire, Wire),
     And(Wire, Wire),
     Xor(Wire, Wire),
+    Nested(Nested, Aspect),
 }
 
 impl Gate {
     pub fn operands(self) -> impl Iterator<Item = Wire> {
         let (wires, count) = match self {
             Self::True | Self::Constant(_) | Self::Input(_) => ([Wire::TRUE; 3], 0),
+            Self::Nested(nested, _) => (nested.wires(), 3),
             Self::Select(a, b, c) => ([a, b, c], 3),
             Self::Arithmetic(_, a, b)
             | Self::Less(a, b)
@@ -178,8 +183,13 @@ impl Gate {
         wires.into_iter().take(count)
     }
 
+    /// The input that the gate is. A nested measure counts as the number of its measure.
     pub fn input(self) -> Option<Input> {
-        if let Self::Input(input) = self { Some(input) } else { None }
+        match self {
+            Self::Input(input) => Some(input),
+            Self::Nested(nested, _) => Some(Input::Number(nested.measure)),
+            _ => None,
+        }
     }
 
     pub fn is_condition(self) -> bool {
@@ -187,5 +197,36 @@ impl Gate {
             self,
             Self::True | Self::Less(..) | Self::Equal(..) | Self::And(..) | Self::Xor(..)
         )
+    }
+}
+
+/// A measure of [`Measure::NESTED`], with its argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Nested {
+    pub measure: Measure,
+    pub value: Wire,
+    pub never: Wire,
+    /// The condition that the argument depends on a forest past the bound.
+    pub unknown: Wire,
+}
+
+/// One of the numbers that together are the result of a nested measure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Aspect {
+    /// It means nothing where one of the others is 1.
+    Value,
+    /// 1 where there is no outcome, or no way to the condition; and else 0.
+    Never,
+    /// 1 where the result depends on a forest past the bound, and else 0.
+    Unknown,
+}
+
+impl Nested {
+    pub fn wires(self) -> [Wire; 3] {
+        [self.value, self.never, self.unknown]
+    }
+
+    pub fn with_wires(self, [value, never, unknown]: [Wire; 3]) -> Self {
+        Self { value, never, unknown, ..self }
     }
 }

@@ -68,6 +68,7 @@ impl Instruction<Wire> {
             Gate::Equal(a, b) => fused(a, b).or(fused(b, a)).unwrap_or(Self::Equal(a, b)),
             Gate::And(a, b) => Self::And(a, b),
             Gate::Xor(a, b) => Self::Xor(a, b),
+            Gate::Nested(..) => unreachable!("a circuit is flattened before it is compiled"),
         })
     }
 

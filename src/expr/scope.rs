@@ -16,8 +16,14 @@ use crate::measures::Measure;
 /// How many operations a puzzle's expressions may come to once their `for`s are written out.
 const MAX_OPERATIONS: usize = 1_000_000;
 
-const FUNCTIONS: [&str; 10] =
-    ["min", "max", "abs", "sum", "any", "all", "wins", "can_survive", "smallest", "largest"];
+/// The functions of any number of arguments, which may also run over the species.
+const FOLDS: [&str; 5] = ["min", "max", "sum", "any", "all"];
+/// The functions of one argument.
+#[rustfmt::skip]
+const FUNCTIONS: [&str; 11] = [
+    "abs", "wins", "can_survive", "smallest", "largest",
+    "most", "least", "distance", "can_reach", "always", "ends_in",
+];
 
 /// Whether the language has its own meaning for a name.
 pub fn is_reserved(name: &str) -> bool {
@@ -208,7 +214,13 @@ impl Scope {
             ("can_survive", [species]) => self.member(Measure::CanSurvive, species)?,
             ("smallest", [place]) => self.in_order(Arithmetic::Min, Arithmetic::Max, place)?,
             ("largest", [place]) => self.in_order(Arithmetic::Max, Arithmetic::Min, place)?,
-            ("abs" | "wins" | "can_survive" | "smallest" | "largest", _) => {
+            ("most", [number]) => self.over_outcomes(Measure::Most, number)?,
+            ("least", [number]) => self.over_outcomes(Measure::Least, number)?,
+            ("distance", [condition]) => self.of_condition(Circuit::distance, condition)?,
+            ("can_reach", [condition]) => self.of_condition(Circuit::can_reach, condition)?,
+            ("always", [condition]) => self.of_condition(Circuit::always, condition)?,
+            ("ends_in", [condition]) => self.of_condition(Circuit::ends_in, condition)?,
+            (name, _) if FUNCTIONS.contains(&name) => {
                 return Err(function.mistake(format!("`{}` takes one argument", function.text)));
             }
             (name, _) if CHAIN_FUNCTIONS.contains(&name) => return Err(only_to_show(function)),
@@ -218,6 +230,20 @@ impl Scope {
                 self.fold(function, elements)?
             }
         })
+    }
+
+    fn over_outcomes(&mut self, measure: Measure, number: &Syntax) -> Parsed<Term> {
+        let number = self.lower(number)?;
+        Ok(self.circuit.over_outcomes(measure, number, self.stable))
+    }
+
+    fn of_condition(
+        &mut self,
+        measure: fn(&mut Circuit, Term) -> Term,
+        condition: &Syntax,
+    ) -> Parsed<Term> {
+        let condition = self.condition(condition)?;
+        Ok(measure(&mut self.circuit, condition))
     }
 
     fn member(&mut self, set: Measure, species: &Syntax) -> Parsed<Term> {
@@ -308,7 +334,7 @@ impl Scope {
                 return Err(function.mistake(format!("`{name}` does not take a `for`")));
             }
             name => {
-                let known = FUNCTIONS.into_iter().chain(CHAIN_FUNCTIONS);
+                let known = FOLDS.into_iter().chain(FUNCTIONS).chain(CHAIN_FUNCTIONS);
                 return Err(function.mistake(unknown("function", name, known)));
             }
         })

@@ -23,6 +23,11 @@ impl Width {
         }
     }
 
+    /// The largest number that a lane holds.
+    pub fn largest(self) -> i64 {
+        i64::MAX >> (64 - 8 * self.bytes())
+    }
+
     pub fn bytes(self) -> usize {
         2 << self as usize
     }

@@ -2,6 +2,7 @@
 
 mod best;
 mod can_survive;
+mod distance;
 mod fate;
 mod grundy;
 mod longest;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::claims::{SMALL_POPULATION, Trial, against_class, try_at};
 use crate::error::{Error, Fault, Result};
-use crate::explore::oracle;
+use crate::explore::{Query, oracle};
 use crate::expr::Claim;
 use crate::forest::Forest;
 use crate::puzzle::Puzzle;
@@ -105,7 +105,7 @@ impl Confirmer<'_> {
                     }
                 }
             });
-            oracle(self.puzzle, forest, &measures, &settings)
+            oracle(self.puzzle, forest, &Query::of_claim(claim), &settings)
         });
         self.settings.progress.check()?;
         Ok(searched.map_or(Ok(Trial::Unknown), |oracle| try_at(claim, forest, &oracle)))

@@ -158,7 +158,10 @@ impl SmtWriter<'_> {
             }
             Gate::Arithmetic(Arithmetic::Div, a, b) => self.divide(a, b).0,
             Gate::Arithmetic(Arithmetic::Rem, a, b) => self.divide(a, b).1,
-            Gate::Arithmetic(Arithmetic::Mask, ..) | Gate::Constant(_) | Gate::Input(_) => {
+            Gate::Arithmetic(Arithmetic::Mask, ..)
+            | Gate::Constant(_)
+            | Gate::Input(_)
+            | Gate::Nested(..) => {
                 unreachable!("an argument is built from counts and expressions alone")
             }
         };

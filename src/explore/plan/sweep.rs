@@ -136,7 +136,7 @@ impl<'a> SweepPlan<'a> {
     }
 
     fn wants(&self, is_it: impl Fn(Measure) -> bool) -> bool {
-        self.query.inputs().filter_map(|input| input.measure()).any(is_it)
+        self.query.measures().into_iter().any(is_it)
     }
 
     fn choose_steps(&mut self) {
@@ -166,7 +166,8 @@ impl<'a> SweepPlan<'a> {
         let Sweep { puzzle, max, ref settings } = *self.sweep;
         let max = max.min(i64::MAX as u64 / 2) as i64;
         let is_reference = settings.reference;
-        Limits { puzzle, max, most_moves, least_width, equal_drop: self.equal_drop, is_reference }
+        let equal_drop = self.equal_drop;
+        Limits { puzzle, max, has_bound: true, most_moves, least_width, equal_drop, is_reference }
     }
 
     fn choose_lanes(&mut self) {

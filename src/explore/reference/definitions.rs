@@ -2,12 +2,16 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
+use std::rc::Rc;
 
+use itertools::Itertools;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::NodeIndex;
 
+use super::nested;
+use crate::error::{Error, Fault, Result};
 use crate::explore::Graph;
-use crate::expr::{Input, Oracle};
+use crate::expr::{Circuit, Gate, Input, Oracle, Wire};
 use crate::measures::{Fate, Measure};
 
 pub struct Definitions<'g> {
@@ -15,30 +19,67 @@ pub struct Definitions<'g> {
     fates: OnceCell<Vec<Fate>>,
     /// The strongly connected components. A move leads only to its own or to an earlier one.
     components: OnceCell<Vec<Vec<NodeIndex>>>,
-    /// The values of the inputs that an oracle has been asked for.
-    asked: RefCell<HashMap<Input, Vec<i64>>>,
+    /// All that has been asked. An [`Input::Nested`] is a gate of this.
+    asked: RefCell<Circuit>,
+    known: RefCell<HashMap<Input, Rc<[i64]>>>,
 }
 
 impl<'g> Definitions<'g> {
-    pub fn new(graph: &'g Graph) -> Self {
+    /// `asked` has the nested measures that [`Self::values`] may be asked for.
+    pub fn new(graph: &'g Graph, asked: Circuit) -> Self {
         Self {
             graph,
             fates: OnceCell::new(),
             components: OnceCell::new(),
-            asked: RefCell::default(),
+            asked: asked.into(),
+            known: RefCell::default(),
         }
     }
 
     /// Evaluates wires at one node.
     pub fn oracle(&self, node: NodeIndex) -> Box<Oracle<'_>> {
-        let at = move |input| {
-            self.asked.borrow_mut().entry(input).or_insert_with(|| self.values(input))[node.index()]
-        };
-        Box::new(move |circuit, wires| Ok(circuit.evaluate(wires, &at)))
+        Box::new(move |circuit, wires| {
+            let wires = self.asked.borrow_mut().import(circuit, wires, Circuit::unbounded);
+            Ok(self.evaluator(&wires)?(node))
+        })
+    }
+
+    /// Evaluates wires of what has been asked, at any node.
+    fn evaluator(&self, wires: &[Wire]) -> Result<impl Fn(NodeIndex) -> Vec<Option<i64>> + use<>> {
+        let mut flat = Circuit::default();
+        let wires = flat.flatten(&self.asked.borrow(), wires, Circuit::unbounded);
+        let inputs = flat.gates().iter().copied().filter_map(Gate::input);
+        let values: HashMap<_, _> =
+            inputs.map(|input| self.values(input).map(|all| (input, all))).try_collect()?;
+        Ok(move |node: NodeIndex| flat.evaluate(&wires, &|input| values[&input][node.index()]))
     }
 
     /// The value of an input at each node.
-    pub fn values(&self, input: Input) -> Vec<i64> {
+    pub fn values(&self, input: Input) -> Result<Rc<[i64]>> {
+        if let Some(known) = self.known.borrow().get(&input) {
+            return Ok(known.clone());
+        }
+        let nested = self.asked.borrow().nested_at(input);
+        let values: Rc<[i64]> = match nested {
+            Some((nested, aspect)) => {
+                let overflow = |node: NodeIndex| Error::Evaluation {
+                    expression: format!("{}(…)", nested.measure.name()),
+                    fault: Fault::Overflow,
+                    forest: self.graph.petgraph()[node].to_string(),
+                };
+                let evaluate = self.evaluator(&nested.wires())?;
+                let argument =
+                    |node| nested::Answer::of(&evaluate(node)).ok_or_else(|| overflow(node));
+                let answers = nested::answers(self.graph, nested.measure, &argument)?;
+                answers.into_iter().map(|answer| answer.aspect(aspect)).collect()
+            }
+            None => self.plain_values(input).into(),
+        };
+        self.known.borrow_mut().insert(input, values.clone());
+        Ok(values)
+    }
+
+    fn plain_values(&self, input: Input) -> Vec<i64> {
         let forests = self.graph.petgraph().node_weights();
         let Some(measure) = input.measure() else {
             return forests.filter_map(|forest| input.at(forest, &Fate::Unknown)).collect();
@@ -61,6 +102,9 @@ impl<'g> Definitions<'g> {
             Measure::Grundy => self.where_play_ends(|after| {
                 (0..).find(|value| !after.contains(value)).unwrap_or_default()
             }),
+            Measure::Most | Measure::Least | Measure::Distance | Measure::CanReach => {
+                unreachable!("a nested measure is a gate, and no input")
+            }
         };
         if input == Input::Unknown(measure) {
             return numbers.into_iter().map(|number| (number == Input::UNKNOWN).into()).collect();

@@ -307,7 +307,7 @@ impl<'p> Graph<'p> {
         }))
     }
 
-    fn bfs(
+    pub(super) fn bfs(
         &self,
         sources: impl IntoIterator<Item = NodeIndex>,
         direction: Direction,

@@ -2,6 +2,7 @@
 
 mod definitions;
 mod graph;
+mod nested;
 
 pub(crate) use definitions::Definitions;
 pub use graph::{Component, Graph};

@@ -18,7 +18,7 @@ mod solve;
 mod strategy;
 mod way_back;
 
-pub(super) use admit::admit;
+pub(super) use admit::{admit, check_counts};
 pub(super) use findings::Findings;
 pub(super) use finiteness::settle_finiteness;
 pub(super) use job::Job;

@@ -13,7 +13,7 @@ use crate::explore::network::Network;
 use crate::explore::plan::search::{NetworkPlan, SearchPlan};
 use crate::explore::reference::Definitions;
 use crate::explore::{Graph, Incomplete, Part, Totals};
-use crate::expr::{Claim, Expression, Value};
+use crate::expr::{Circuit, Claim, Expression, Value};
 use crate::forest::Forest;
 use crate::measures::Fate;
 use crate::puzzle::Puzzle;
@@ -103,7 +103,7 @@ impl<'p> Search<'p> {
             if has_measures && let Some(why) = graph.incomplete() {
                 return Ok(Approach::Incomplete(why.clone()));
             }
-            let definitions = Definitions::new(&graph);
+            let definitions = Definitions::new(&graph, Circuit::default());
             graph.nearest(|node| {
                 let value =
                     condition.evaluate_by(&graph.petgraph()[node], &definitions.oracle(node))?;

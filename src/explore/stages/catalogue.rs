@@ -31,6 +31,11 @@ impl Entry {
         useful.min_by_key(|entry| (std::cmp::Reverse(found(entry)), entry.measures.len()))
     }
 
+    /// The recurrence that finds a measure, in the fewest planes.
+    pub fn of(measure: Measure) -> &'static Self {
+        Self::covering(|other| other == measure).expect("the measure has a recurrence")
+    }
+
     /// Gives `write` each plane with its value at a seed.
     pub fn seed(&self, population: i64, alive: i64, write: &mut dyn FnMut(usize, i64)) {
         (self.seed)(population, alive, write);

@@ -10,7 +10,9 @@ use itertools::Itertools;
 
 use super::catalogue::Entry;
 use super::query::Query;
-use crate::expr::{Arithmetic, Bounds, Circuit, Input, Wire};
+use crate::error::{Error, Fault};
+use crate::expr::{Arithmetic, Aspect, Bounds, Circuit, Input, Nested, Wire};
+use crate::forest::Forest;
 use crate::lanes::Width;
 use crate::measures::{Cycles, Extent, Measure};
 use crate::puzzle::{Puzzle, Trend};
@@ -20,6 +22,8 @@ use crate::puzzle::{Puzzle, Trend};
 pub struct Limits<'p> {
     pub puzzle: &'p Puzzle,
     pub max: i64,
+    /// Whether moves past `max` are left out. In a network none is.
+    pub has_bound: bool,
     /// The most moves that the lanes are to hold.
     pub most_moves: i64,
     pub least_width: Width,
@@ -30,6 +34,7 @@ pub struct Limits<'p> {
 }
 
 /// A list of integers with one for each forest.
+#[derive(Clone)]
 pub struct Plane {
     pub width: Width,
     /// Whether the largest number of its width may stand in it for `never`.
@@ -38,6 +43,13 @@ pub struct Plane {
     pub holds: Option<Input>,
     /// Whether it counts moves, and so may outgrow [`Limits::most_moves`].
     pub counts_moves: bool,
+}
+
+impl Plane {
+    /// One that the reference fills.
+    fn holding(input: Input) -> Self {
+        Self { width: Width::Bits64, may_be_never: false, holds: Some(input), counts_moves: false }
+    }
 }
 
 /// The forests at which a recurrence has its seed.
@@ -49,6 +61,7 @@ pub enum Seeds {
     Condition,
 }
 
+#[derive(Clone)]
 pub enum Work {
     /// The plane is the stage's argument.
     Label,
@@ -56,12 +69,35 @@ pub enum Work {
 }
 
 /// Work that fills some planes, and reads only those of earlier stages.
+#[derive(Clone)]
 pub struct Stage {
+    /// What it is for, in a message.
+    pub name: &'static str,
     pub work: Work,
     pub planes: Range<usize>,
     pub arguments: Vec<Wire>,
 }
 
+impl Stage {
+    /// The error of an argument that overflows.
+    pub fn overflow_at(&self, forest: &Forest) -> Error {
+        let expression = match self.work {
+            Work::Label => self.name.into(),
+            Work::Recurrence(..) => format!("{}(…)", self.name),
+        };
+        Error::Evaluation { expression, fault: Fault::Overflow, forest: forest.to_string() }
+    }
+}
+
+/// The wires of the layout's circuit that a nested measure comes to.
+#[derive(Clone, Copy)]
+pub struct Found {
+    pub value: Wire,
+    pub never: Wire,
+    pub unknown: Wire,
+}
+
+#[derive(Clone)]
 pub struct Layout<'p> {
     pub limits: Limits<'p>,
     pub stages: Vec<Stage>,
@@ -69,11 +105,17 @@ pub struct Layout<'p> {
     /// A circuit over counts and planes, with the query's outputs and the stages' arguments.
     pub circuit: Circuit,
     pub outputs: Vec<Wire>,
+    /// All that has been asked, with its nested measures. An [`Input::Nested`] is a gate of this.
+    pub asked: Circuit,
     bindings: Bindings,
+    /// The nested measures that have their stages, by their arguments in `asked`.
+    found: foldhash::HashMap<Nested, Found>,
+    /// The condition that a move past the bound can be reached, once it has its stage.
+    reaches_bound: Option<Wire>,
 }
 
 /// The wire of the layout's circuit that stands for each input that the engine finds.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Bindings(foldhash::HashMap<Input, Wire>);
 
 /// The input whose plane supplies `input`.
@@ -101,7 +143,8 @@ impl Bindings {
             | Input::Word(..)
             | Input::Unknown(_)
             | Input::Label(_)
-            | Input::Plane(_) => self.0[&input],
+            | Input::Plane(_)
+            | Input::Nested(_) => self.0[&input],
         }
     }
 }
@@ -114,14 +157,18 @@ impl<'p> Layout<'p> {
             planes: Vec::new(),
             circuit: Circuit::default(),
             outputs: Vec::new(),
+            asked: Circuit::default(),
             bindings: Bindings::default(),
+            found: foldhash::HashMap::default(),
+            reaches_bound: None,
         };
         for (at, &(wire, values)) in query.labels.iter().enumerate() {
             let label = layout.import(&query.draft.circuit, &[wire])[0];
             let label = if limits.is_reference { label } else { layout.add_label(label, values) };
             layout.bindings.0.insert(Input::Label(at), label);
         }
-        let wanted = query.inputs().filter(|input| input.measure().is_some());
+        let is_plain = |measure| Measure::ALL.contains(&measure);
+        let wanted = query.inputs().filter(|input| input.measure().is_some_and(is_plain));
         let wanted = wanted.map(stored_as).unique().collect_vec();
         if limits.is_reference {
             layout.add_reference(&wanted);
@@ -129,16 +176,17 @@ impl<'p> Layout<'p> {
             layout.add_measures(&wanted);
         }
         layout.outputs = layout.import(&query.draft.circuit, &query.draft.outputs);
+        layout.import(&query.draft.circuit, &query.also);
         layout
     }
 
     /// Some more wires as a circuit over counts and planes. They read no measure that the query
     /// does not.
     pub fn lower(&self, source: &Circuit, wires: &[Wire]) -> (Circuit, Vec<Wire>) {
-        let mut circuit = self.circuit.clone();
-        let bind = |circuit: &mut Circuit, input| self.bindings.bind(&self.limits, circuit, input);
-        let wires = circuit.import(source, wires, bind);
-        (circuit, wires)
+        let mut layout = self.clone();
+        let wires = layout.import(source, wires);
+        assert_eq!(layout.planes.len(), self.planes.len(), "a bug: the query lacks a measure");
+        (layout.circuit, wires)
     }
 
     /// The memory for one forest.
@@ -146,9 +194,51 @@ impl<'p> Layout<'p> {
         self.planes.iter().map(|plane| plane.width.bytes()).sum()
     }
 
+    /// Copies wires into the layout's circuit, and adds stages for the nested measures that they read.
     fn import(&mut self, source: &Circuit, wires: &[Wire]) -> Vec<Wire> {
+        let wires = self.asked.import(source, wires, Circuit::unbounded);
+        for input in self.asked.needed_for(&wires).into_iter().map(Input::Nested) {
+            if let Some((nested, aspect)) = self.asked.nested_at(input)
+                && !self.bindings.0.contains_key(&input)
+            {
+                let wire = self.aspect_of(nested, aspect);
+                self.bindings.0.insert(input, wire);
+            }
+        }
+        self.flatten(&wires)
+    }
+
+    fn flatten(&mut self, asked: &[Wire]) -> Vec<Wire> {
         let bind = |circuit: &mut Circuit, input| self.bindings.bind(&self.limits, circuit, input);
-        self.circuit.import(source, wires, bind)
+        self.circuit.flatten(&self.asked, asked, bind)
+    }
+
+    fn aspect_of(&mut self, nested: Nested, aspect: Aspect) -> Wire {
+        let found = self.found.get(&nested).copied().unwrap_or_else(|| {
+            if self.limits.is_reference {
+                return self.add_nested_reference(nested);
+            }
+            let wires = self.flatten(&nested.wires());
+            self.add_nested(nested.with_wires([wires[0], wires[1], wires[2]]))
+        });
+        self.found.insert(nested, found);
+        let wire = match aspect {
+            Aspect::Value => found.value,
+            Aspect::Never => found.never,
+            Aspect::Unknown => found.unknown,
+        };
+        self.circuit.as_number(wire.into()).value
+    }
+
+    /// Gives each aspect of a nested measure a plane for the reference to fill.
+    fn add_nested_reference(&mut self, nested: Nested) -> Found {
+        let [value, never, unknown] =
+            [Aspect::Value, Aspect::Never, Aspect::Unknown].map(|aspect| {
+                let input = Input::Nested(self.asked.nested(nested, aspect).gate());
+                self.planes.push(Plane::holding(input));
+                self.circuit.unbounded(Input::Plane(self.planes.len() - 1))
+            });
+        Found { value, never, unknown }
     }
 
     fn bind(&mut self, input: Input) -> Wire {
@@ -168,6 +258,7 @@ impl<'p> Layout<'p> {
     fn add_label(&mut self, label: Wire, values: u64) -> Wire {
         let first = self.planes.len();
         self.stages.push(Stage {
+            name: "class",
             work: Work::Label,
             planes: first..first + 1,
             arguments: vec![label],
@@ -203,10 +294,7 @@ impl<'p> Layout<'p> {
             if matches!(input, Input::Number(_)) {
                 bounds.low = Input::UNKNOWN;
             }
-            let width = Width::Bits64;
-            let plane =
-                Plane { width, may_be_never: false, holds: Some(input), counts_moves: false };
-            let wire = self.add_plane(plane, bounds);
+            let wire = self.add_plane(Plane::holding(input), bounds);
             self.bindings.0.insert(input, wire);
         }
     }
@@ -224,7 +312,9 @@ impl<'p> Layout<'p> {
                 }
                 Input::Number(measure) => (0, measure),
                 // Whether such a measure is unknown depends on its own value.
-                Input::Unknown(measure) if cycles_of(measure) == Cycles::Never => (0, measure),
+                Input::Unknown(measure) if Entry::of(measure).cycles == Cycles::Never => {
+                    (0, measure)
+                }
                 _ => continue,
             };
             missing.entry(word).or_default().insert(measure);
@@ -264,7 +354,7 @@ impl<'p> Layout<'p> {
     }
 
     /// Adds a stage whose planes have these bounds, and gives the wire of each.
-    fn add_recurrence(
+    pub(super) fn add_recurrence(
         &mut self,
         entry: &'static Entry,
         seeds: Seeds,
@@ -273,7 +363,8 @@ impl<'p> Layout<'p> {
     ) -> Vec<Wire> {
         let first = self.planes.len();
         let planes = first..first + bounds.len();
-        self.stages.push(Stage { work: Work::Recurrence(entry, seeds), planes, arguments });
+        let (name, work) = (entry.measures[0].name(), Work::Recurrence(entry, seeds));
+        self.stages.push(Stage { name, work, planes, arguments });
         // A set has no `never`, so its largest value needs no room above it.
         let numbers = entry.measures.iter().zip(bounds).filter(|(measure, _)| !measure.is_set());
         let width = self.width_for(numbers.map(|(_, bounds)| bounds.high).max().unwrap_or(0));
@@ -294,32 +385,33 @@ impl<'p> Layout<'p> {
         self.bindings.0.insert(Input::Number(Measure::Steps), steps);
     }
 
-    /// The condition that a move past the bound can be reached.
-    fn add_reaches_bound(&mut self) -> Wire {
-        let Limits { puzzle, max, .. } = self.limits;
+    /// The condition that some move leads past the bound.
+    pub(super) fn leaves(&mut self) -> Wire {
+        let Limits { puzzle, max, has_bound, .. } = self.limits;
         let bind = |circuit: &mut Circuit, input| self.bindings.bind(&self.limits, circuit, input);
-        let rules = puzzle.rules().iter();
+        let rules = puzzle.rules().iter().filter(|_| has_bound);
         let leaving = rules.map(|rule| rule.leaves(max, &mut self.circuit, bind)).collect_vec();
-        let leaves = self.circuit.any(leaving);
-        if leaves == Wire::FALSE {
-            return Wire::FALSE;
-        }
-        // The union of one bit over all that can be reached.
-        let entry = Entry::covering(|measure| measure == Measure::CanSurvive);
-        let entry = entry.expect("every measure has a recurrence");
-        let bit = self.add_recurrence(entry, Seeds::Condition, vec![leaves], &[Bounds::new(0, 1)]);
-        !self.circuit.is_zero(bit[0])
+        self.circuit.any(leaving)
+    }
+
+    /// The condition that a move past the bound can be reached.
+    pub(super) fn reaches_bound(&mut self) -> Wire {
+        let reaches = self.reaches_bound.unwrap_or_else(|| {
+            let leaves = self.leaves();
+            self.add_reachable(leaves)
+        });
+        *self.reaches_bound.insert(reaches)
     }
 
     /// Binds each `wanted` input anew, to say that it is unknown where it is.
     fn add_unknown(&mut self, wanted: &[Input]) {
-        let reaches_bound = self.add_reaches_bound();
+        let reaches_bound = self.reaches_bound();
         let [unknown, zero, one] = [Input::UNKNOWN, 0, 1].map(|value| self.circuit.constant(value));
         let mut anew = Vec::new();
         for &input in wanted {
             let measure = input.measure().expect("only measures are wanted");
             let mut is_unknown = reaches_bound;
-            if cycles_of(measure) == Cycles::Never {
+            if Entry::of(measure).cycles == Cycles::Never {
                 // A cycle within the bound settles it, whatever lies beyond.
                 let is_finite = self.circuit.at_least(self.bindings.0[&Input::Number(measure)], 0);
                 is_unknown = self.circuit.and(is_unknown, is_finite);
@@ -333,8 +425,4 @@ impl<'p> Layout<'p> {
         }
         self.bindings.0.extend(anew);
     }
-}
-
-fn cycles_of(measure: Measure) -> Cycles {
-    Entry::covering(|other| other == measure).expect("every measure has a recurrence").cycles
 }

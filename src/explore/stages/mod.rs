@@ -8,6 +8,7 @@ mod catalogue;
 mod compare;
 mod kernel;
 mod layout;
+mod nested;
 mod query;
 mod solver;
 

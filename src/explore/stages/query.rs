@@ -1,6 +1,8 @@
 //! What a caller wants to know of each forest.
 
-use crate::expr::{Draft, Input, Wire};
+use std::collections::BTreeSet;
+
+use crate::expr::{Claim, Draft, Input, Wire};
 use crate::measures::Measure;
 
 /// A circuit over counts and measures. The engine finds the measures that it reads, and no others.
@@ -25,6 +27,19 @@ impl Query {
             query.draft.output(wire);
         }
         query
+    }
+
+    /// A query for a claim, and for the parts of it that explain a failure.
+    pub fn of_claim(claim: &Claim) -> Self {
+        let mut query = Self::default();
+        for part in claim.parts().chain([claim.condition()]) {
+            part.add_outputs(&mut query.draft);
+        }
+        query
+    }
+
+    pub fn measures(&self) -> BTreeSet<Measure> {
+        self.inputs().filter_map(Input::measure).collect()
     }
 
     /// Every input that the outputs and the other wires read.

@@ -24,8 +24,11 @@ pub struct Access<'a> {
     pub first_plane: usize,
 }
 
-/// The three ways to run a recurrence.
+/// The ways to run a recurrence.
 pub trait Solver {
+    /// Gives every forest the value that it has before any move is taken in.
+    fn start_all(&mut self);
+
     /// Gives the forests of `moves` what their moves to lower bands offer.
     fn take_lower_bands(&mut self, moves: &Moves);
 
@@ -152,6 +155,12 @@ impl<const PLANES: usize, R: Recurrence<PLANES>, T: Lane> Target<T, PLANES>
 }
 
 impl<const PLANES: usize, R: Recurrence<PLANES>, T: Lane> Solver for Planes<'_, PLANES, R, T> {
+    fn start_all(&mut self) {
+        for (plane, start) in self.own.iter_mut().zip(R::start(One(T::default()))) {
+            plane.fill(start.0);
+        }
+    }
+
     fn take_lower_bands(&mut self, moves: &Moves) {
         self.changed = None;
         for (at, span) in moves.rows.spans.iter().enumerate() {

@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use itertools::Itertools;
 
 use super::forests::{Block, View};
+use crate::error::Result;
 use crate::explore::Totals;
 use crate::explore::stages::{self, Access, Comparison, Layout, Seeds, Work};
 use crate::expr::{Machine, Program};
@@ -35,8 +36,8 @@ pub struct Engine<'e> {
     /// The arguments of each stage, and then the outputs of the query.
     programs: &'e [Program],
     idle: Mutex<Vec<Worker<'e>>>,
-    /// The first population and place at which the argument of a stage overflows.
-    overflow: Mutex<Option<(usize, usize)>>,
+    /// The first population and place at which the argument of a stage overflows, and that stage.
+    overflow: Mutex<Option<(usize, usize, usize)>>,
 }
 
 /// One thread's scratch space.
@@ -91,9 +92,15 @@ impl<'e> Engine<'e> {
         result
     }
 
-    /// The first population and place at which the argument of a stage has overflowed.
-    pub fn overflow(&self) -> Option<(usize, usize)> {
-        *self.overflow.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Fails if the argument of a stage has overflowed in a layer below `end`.
+    pub fn check_arguments(&self, end: usize) -> Result<()> {
+        match *self.overflow.lock().unwrap_or_else(PoisonError::into_inner) {
+            Some((population, place, stage)) if population < end => {
+                let forest = self.geometry.numbering.forest(population, place);
+                Err(self.layout.stages[stage].overflow_at(&forest))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Makes some places of a layer the worker's stretch, and finds their moves.
@@ -140,7 +147,7 @@ impl<'e> Engine<'e> {
         let rows = &worker.moves.rows;
         let mut run = |spans: &[Span], write: &mut dyn FnMut(&Block)| {
             view.run(machine, (rows, spans), &mut |block| {
-                self.note_overflow(block);
+                self.note_overflow(block, stage);
                 write(block);
             });
         };
@@ -184,10 +191,10 @@ impl<'e> Engine<'e> {
         }
     }
 
-    fn note_overflow(&self, block: &Block) {
+    fn note_overflow(&self, block: &Block, stage: usize) {
         if let Some(place) = block.overflow.and_then(|lane| block.places().nth(lane)) {
             let mut first = self.overflow.lock().unwrap_or_else(PoisonError::into_inner);
-            *first = first.iter().copied().chain([(block.population, place)]).min();
+            *first = first.iter().copied().chain([(block.population, place, stage)]).min();
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ops::{ControlFlow, Range};
+use std::rc::Rc;
 use std::sync::{Mutex, PoisonError};
 
 use itertools::Itertools;
@@ -12,7 +13,7 @@ use super::band_graph::BandGraph;
 use super::engine::{Engine, Reader, Stretch};
 use super::layer::Layer;
 use super::rounds;
-use crate::error::{Error, Fault, Result};
+use crate::error::{Error, Result};
 use crate::explore::plan::SweepPlan;
 use crate::explore::reference::Definitions;
 use crate::explore::stages::{Access, Digraph, Layout, MARGIN, Work};
@@ -308,15 +309,7 @@ impl Attempt<'_, '_> {
     fn visit(&self, band: &Band, population: usize, delivery: &mut Delivery) -> Result<(), Stop> {
         let engine = self.engine;
         let numbering = &engine.geometry.numbering;
-        if let Some((at, place)) = engine.overflow().filter(|&(at, _)| at < band.populations.end) {
-            let forest = numbering.forest(at, place).to_string();
-            return Err(Error::Evaluation {
-                expression: "class".into(),
-                fault: Fault::Overflow,
-                forest,
-            }
-            .into());
-        }
+        engine.check_arguments(band.populations.end)?;
         let planes = band.columns();
         let layer = Layer {
             population,
@@ -341,9 +334,9 @@ impl Attempt<'_, '_> {
         let Engine { geometry, layout, .. } = self.engine;
         let sweep = self.plan.sweep;
         let graph = Graph::up_to(sweep.puzzle, sweep.max, &sweep.settings)?;
-        let definitions = Definitions::new(&graph);
+        let definitions = Definitions::new(&graph, layout.asked.clone());
         let inputs = layout.planes.iter().filter_map(|plane| plane.holds);
-        let values = inputs.map(|input| definitions.values(input)).collect_vec();
+        let values: Vec<_> = inputs.map(|input| definitions.values(input)).try_collect()?;
         sweep.settings.progress.start(Some(sweep.forests() as u64));
         let end = geometry.max + 1;
         let layers_in_band = if geometry.is_one_band() { end } else { 1 };
@@ -352,7 +345,7 @@ impl Attempt<'_, '_> {
         for populations in bands {
             let nodes = first..first + geometry.band_size(populations.clone());
             let plane =
-                |values: &Vec<i64>| Buffer::I64([&[0; MARGIN], &values[nodes.clone()]].concat());
+                |values: &Rc<[i64]>| Buffer::I64([&[0; MARGIN], &values[nodes.clone()]].concat());
             self.read(
                 &Band { populations, planes: values.iter().map(plane).collect() },
                 &[&[]],
