@@ -46,6 +46,7 @@ mod theory;
 pub use census::{Census, Spread, Statistics};
 pub use claims::{Check, Evidence, Family, FormulaValue, Formulas, Method, Side, Verdict};
 pub use error::{Error, Fault, Malformed, Result};
+pub use explore::chain::{Amount, Real};
 pub use explore::{
     Approach, Component, Count, Counts, Graph, Incomplete, LayerValues, Odds, Part, Probability,
     Search, Solution, Strategy, Sweep, Totals, WideFloat, fates,

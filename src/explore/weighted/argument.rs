@@ -1,10 +1,11 @@
-//! The condition of a `chance`, or the expression of a `mean`, as a sweep's layers give it.
+//! An expression beside counts and odds, such as the argument of `chance`, as layers give it.
 
 use std::ops::Range;
 
 use crate::error::Result;
+use crate::explore::chain::Amount;
 use crate::explore::{Block, Layer, Query};
-use crate::expr::{Bounds, Circuit, Expression, Input, Outputs, Wire};
+use crate::expr::{Bounds, Circuit, Expression, Input, Outputs, Value, Wire};
 
 pub struct Argument {
     expression: Expression,
@@ -57,20 +58,22 @@ impl Argument {
         checked
     }
 
-    /// The value at each of some stable forests; nothing for `never`.
-    pub fn at_outcomes(&self, layer: &Layer, places: &[usize]) -> Result<Vec<Option<i64>>> {
-        let mut values = Vec::with_capacity(places.len());
+    /// The value at each of some places. A condition is 1 or 0.
+    pub fn amounts(&self, layer: &Layer, places: &[usize]) -> Result<Vec<Amount>> {
+        let mut amounts = Vec::with_capacity(places.len());
         let mut checked = Ok(());
         layer.gather(places, |block| {
             if checked.is_ok() {
                 checked = self.check(layer, block);
             }
-            let first = values.len();
-            let column = block.results.column(self.outputs.value);
-            values.extend((0..block.len).map(|lane| Some(column.get(lane))));
-            block.results.matches(self.outputs.never).for_each(|lane| values[first + lane] = None);
+            let first = amounts.len();
+            let values = block.results.column(self.outputs.value);
+            amounts.extend((0..block.len).map(|at| Amount::Whole(Value::Number(values.get(at)))));
+            let own = &mut amounts[first..];
+            block.results.matches(self.outputs.never).for_each(|at| own[at] = Amount::Never);
+            block.results.matches(self.outputs.unknown).for_each(|at| own[at] = Amount::Unknown);
         });
-        checked.map(|()| values)
+        checked.map(|()| amounts)
     }
 
     /// Fails at the first forest of a block where the expression has no value.

@@ -223,8 +223,8 @@ impl Rows<'_> {
         let mut stable = Vec::new();
         moves.find_stable(&mut stable);
         let stable = stable.iter().flat_map(Span::places).collect_vec();
-        for (place, value) in stable.iter().zip(argument.at_outcomes(self.layer, &stable)?) {
-            out[place - start] = T::of(plane.at_outcome(value));
+        for (place, value) in stable.iter().zip(argument.amounts(self.layer, &stable)?) {
+            out[place - start] = T::of(plane.at_outcome(&value));
         }
         Ok(())
     }

@@ -8,7 +8,8 @@ use std::ops::{Add, Div, Mul};
 use num_integer::Integer;
 use num_traits::Zero;
 
-use crate::explore::chain::{ROUNDING, WideFloat};
+use crate::explore::chain::{Amount, ROUNDING, WideFloat};
+use crate::expr::Value;
 use crate::puzzle::{Puzzle, Rule};
 
 /// One solution of the recurrence. A measure is made of one or more.
@@ -28,12 +29,12 @@ pub enum Plane {
 }
 
 impl Plane {
-    /// The seed at an outcome where the argument is `value`, or else `never`.
-    pub fn at_outcome(self, value: Option<i64>) -> f64 {
+    /// The seed at an outcome where the argument has this value. Nothing is unknown there.
+    pub fn at_outcome(self, value: &Amount) -> f64 {
         match (self, value) {
-            (Self::Settles, _) | (Self::Endless, None) => 1.0,
-            (Self::Positive, Some(value @ 1..)) => value as f64,
-            (Self::Negative, Some(value @ ..0)) => -(value as f64),
+            (Self::Settles, _) | (Self::Endless, Amount::Never) => 1.0,
+            (Self::Positive, &Amount::Whole(Value::Number(value @ 1..))) => value as f64,
+            (Self::Negative, &Amount::Whole(Value::Number(value @ ..0))) => -(value as f64),
             _ => 0.0,
         }
     }

@@ -88,9 +88,9 @@ impl BandSystem<'_> {
             }
             let stable = (0..layer.len).filter(|place| self.moves.is_stable(start + place));
             let stable = stable.collect_vec();
-            for (place, value) in stable.iter().zip(argument.at_outcomes(&layer, &stable)?) {
+            for (place, value) in stable.iter().zip(argument.amounts(&layer, &stable)?) {
                 for (values, plane) in planes.iter_mut().zip(self.planes) {
-                    values[start + place] = WideFloat::new(plane.at_outcome(value));
+                    values[start + place] = WideFloat::new(plane.at_outcome(&value));
                 }
             }
         }
