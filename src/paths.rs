@@ -67,8 +67,12 @@ paths! {
     SleepSets = "sleep-sets",
     /// The search for counts and odds looks a forest up in its own level alone.
     ForgetLevels = "forget-levels",
-    /// Rounded odds on cycles come from a sparse LU, ahead of an elimination.
+    /// Rounded odds on cycles come from a sparse LU in `f64`, with a proof of their error.
     SparseLu = "sparse-lu",
+    /// Rounded odds on cycles come from Gauss–Seidel and BiCGSTAB, with a proof of their error.
+    Iteration = "iteration",
+    /// An elimination drops the factors of its small parts, and makes them again for the way back.
+    DropFactors = "drop-factors",
 }
 
 impl FromStr for FastPath {

@@ -41,14 +41,14 @@ pub struct Network<'a> {
 }
 
 impl<'a> Network<'a> {
-    /// As [`Self::new`], with the plan for `part` when nothing is rounded.
+    /// As [`Self::new`], with the plan for `part`.
     pub fn of(
         puzzle: &'a Puzzle,
         starts: &[Forest],
         settings: &'a Settings,
         part: Part,
     ) -> Result<Result<Self, Incomplete>> {
-        Self::new(puzzle, starts, settings, NetworkPlan::new(puzzle, starts, settings, part, false))
+        Self::new(puzzle, starts, settings, NetworkPlan::new(puzzle, starts, settings, part))
     }
 
     /// Searches from `starts`, which are forests of `puzzle` with no count past the limit of a search.
@@ -254,7 +254,7 @@ mod tests {
         let puzzle = Puzzle::parse("decay", "species a \n a -> 0").unwrap();
         let starts = [1, 3, 1].map(|count| Forest(vec![count]));
         let settings = Settings::default();
-        let plan = NetworkPlan::new(&puzzle, &starts, &settings, Part::Counts, false);
+        let plan = NetworkPlan::new(&puzzle, &starts, &settings, Part::Counts);
         let network = Network::new(&puzzle, &starts, &settings, plan).unwrap().unwrap();
         assert_eq!([0, 1, 2].map(|place| network.forest(network.start(place))), starts);
         let moves =

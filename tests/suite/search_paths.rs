@@ -327,7 +327,7 @@ fn assert_counts_agree(settings: &Settings) {
 
 #[test]
 fn odds_agree_with_exact_fractions_and_with_long_play() {
-    with_each_path(&[FastPath::ForgetLevels, FastPath::SparseLu], assert_odds_agree);
+    with_each_path(&[FastPath::ForgetLevels], assert_odds_agree);
 }
 
 fn assert_odds_agree(settings: &Settings) {

@@ -1,13 +1,14 @@
-//! The kinds of number that odds are worked out in, and the chance of each rule in them.
+//! The kinds of number that odds are worked out in.
 
 use std::borrow::Borrow;
-use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign};
+use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Range};
 
+use faer::linalg::matmul::matmul;
+use faer::{Accum, MatMut, Par};
 use num_traits::{One, Zero};
 
 use super::fraction::Fraction;
 use super::wide::WideFloat;
-use crate::puzzle::Rule;
 
 /// A number that odds can be worked out in. They need no subtraction.
 pub trait Arithmetic:
@@ -23,11 +24,66 @@ pub trait Arithmetic:
     + for<'a> AddAssign<&'a Self>
     + for<'a> DivAssign<&'a Self>
 {
+    /// How many states an elimination takes at a time.
+    const PANEL: usize = 1;
+    const CAN_UNDERFLOW: bool = false;
+
     fn whole(number: u64) -> Self;
 
     /// The memory for its digits, beside its own size.
     fn heap_bytes(&self) -> u64 {
         0
+    }
+
+    #[inline(always)]
+    fn add_multiple(sums: &mut [Self], factor: &Self, terms: &[Self]) {
+        if !factor.is_zero() {
+            for (sum, term) in sums.iter_mut().zip(terms).filter(|(_, term)| !term.is_zero()) {
+                *sum += term.clone() * factor;
+            }
+        }
+    }
+
+    /// In a matrix with rows of `width`, passes what the rows below `panel` have in its columns on
+    /// along the panel's own rows.
+    fn update_below(matrix: &mut [Self], width: usize, panel: Range<usize>) {
+        pass_through(matrix, width, panel, width);
+    }
+}
+
+/// As [`Arithmetic::update_below`], for the columns before `end`.
+#[inline(always)]
+fn pass_through<P: Arithmetic>(matrix: &mut [P], width: usize, panel: Range<usize>, end: usize) {
+    let (above, below) = matrix.split_at_mut(panel.end * width);
+    for row in below.chunks_exact_mut(width) {
+        for state in panel.clone() {
+            let (before, after) = row[..end].split_at_mut(state + 1);
+            P::add_multiple(after, &before[state], &above[state * width..][state + 1..end]);
+        }
+    }
+}
+
+impl Arithmetic for f64 {
+    const PANEL: usize = 16;
+    const CAN_UNDERFLOW: bool = true;
+
+    fn whole(number: u64) -> Self {
+        number as f64
+    }
+
+    #[inline(always)]
+    fn add_multiple(sums: &mut [Self], factor: &Self, terms: &[Self]) {
+        sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += factor * term);
+    }
+
+    /// Beyond the panel's own columns this is a product of matrices, where nearly all the time goes.
+    fn update_below(matrix: &mut [Self], width: usize, panel: Range<usize>) {
+        pass_through(matrix, width, panel.clone(), panel.end);
+        let height = matrix.len() / width;
+        let matrix = MatMut::from_row_major_slice_mut(matrix, height, width);
+        let rest = matrix.get_mut(panel.start.., panel.start..);
+        let (_, chances, weights, sums) = rest.split_at_mut(panel.len(), panel.len());
+        matmul(sums, Accum::Add, weights, chances, 1.0, Par::Seq);
     }
 }
 
@@ -87,31 +143,16 @@ pub fn sum<P: Arithmetic>(terms: impl Iterator<Item = P>) -> P {
     terms.fold(P::zero(), |sum, term| sum + term)
 }
 
-/// A rule's rate times the number of ways to pick its animals.
-#[inline(always)]
-fn weight<P: Arithmetic>(rule: &Rule, count: &impl Fn(usize) -> u64) -> P {
-    let mut weight = P::whole(*rule.rate().numer());
-    if !rule.rate().is_integer() {
-        weight /= P::whole(*rule.rate().denom());
-    }
-    for &(species, taken) in rule.takes() {
-        let there = count(species);
-        for picked in 0..taken.min(there - taken) {
-            weight *= P::whole(there - picked);
-            if picked > 0 {
-                weight /= P::whole(picked + 1);
-            }
+/// A sum in which no term is rounded more than 3 + log2(terms) times.
+pub fn sum_in_pairs<P: Arithmetic>(terms: &[P]) -> P {
+    match terms {
+        [] => P::zero(),
+        [first, rest @ ..] if rest.len() < 6 => {
+            rest.iter().fold(first.clone(), |sum, term| sum + term)
+        }
+        _ => {
+            let (left, right) = terms.split_at(terms.len() / 2);
+            sum_in_pairs(left) + sum_in_pairs(right)
         }
     }
-    weight
-}
-
-/// Writes the chance of each of `rules`, at a forest where they all apply, to `out`.
-pub fn chances<P: Arithmetic>(rules: &[&Rule], count: impl Fn(usize) -> u64, out: &mut Vec<P>) {
-    out.clear();
-    for rule in rules {
-        out.push(weight(rule, &count));
-    }
-    let total = sum(out.iter().cloned());
-    out.iter_mut().for_each(|weight| *weight /= &total);
 }

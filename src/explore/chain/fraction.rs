@@ -26,6 +26,9 @@ impl Fraction {
         if self.is_zero() {
             return other.clone();
         }
+        if other.is_zero() {
+            return self.clone();
+        }
         let common = gcd(&self.below, &other.below);
         let own_part = &self.below / &common;
         let above = &self.above * (&other.below / &common) + &other.above * &own_part;

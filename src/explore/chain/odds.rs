@@ -1,21 +1,24 @@
 //! Random play as an absorbing Markov chain (Kemeny and Snell, 1960).
 //!
-//! The chance of being at each forest is passed forwards along its moves, in topological order.
+//! The chance of being at each forest is passed forwards from the start, which gives every outcome at once.
 //! Rounded odds are worked out in [`WideFloat`], so that none underflows.
 
-use foldhash::HashMap;
 use itertools::Itertools;
 use num_rational::BigRational;
 
-use super::arithmetic::{Arithmetic, add_counted, chances, heap_bytes, sum};
+use super::arithmetic::{heap_bytes, sum, sum_in_pairs};
+use super::cycles::Solvable;
 use super::fraction::Fraction;
-use super::markov::{Scc, Stop, check_memory};
+use super::markov::Direction;
 use super::order::Order;
+use super::pass::{self, Solution};
+use super::play::{Play, Weights};
+use super::real::{ROUNDING, Real};
+use super::stop::{Stop, finished, take_memory};
 use super::wide::WideFloat;
 use crate::error::{Error, Result};
 use crate::explore::network::Network;
 use crate::forest::Forest;
-use crate::puzzle::Rule;
 
 /// Where random play ends.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,18 +31,24 @@ pub struct Odds<P> {
     pub expected_survivors: Option<P>,
 }
 
-/// A kind of number that odds can be given in: [`WideFloat`], `f64` if none is below 10^-308, or
-/// [`BigRational`] for exact fractions.
+/// A kind of number that odds can be given in: [`Real`], which has a bound on its error; [`WideFloat`],
+/// which is the same without it; `f64`, if none is below 10^-308; or [`BigRational`] for exact fractions.
 pub trait Probability: sealed::Answer {}
 
+impl Probability for Real {}
 impl Probability for WideFloat {}
 impl Probability for f64 {}
 impl Probability for BigRational {}
 
+impl sealed::Answer for Real {
+    fn odds(network: &Network) -> Result<Option<Odds<Self>>> {
+        finished(odds(network, Self::new))
+    }
+}
+
 impl sealed::Answer for WideFloat {
     fn odds(network: &Network) -> Result<Option<Odds<Self>>> {
-        let Some(order) = Order::of(network) else { return Ok(None) };
-        finished(pass_on(network, &order, Scc::visits_of_any_size))
+        Ok(Real::odds(network)?.map(|odds| odds.map(Real::size)))
     }
 }
 
@@ -58,20 +67,8 @@ impl sealed::Answer for f64 {
 }
 
 impl sealed::Answer for BigRational {
-    const IS_ROUNDED: bool = false;
-
     fn odds(network: &Network) -> Result<Option<Odds<Self>>> {
-        let Some(order) = Order::of(network) else { return Ok(None) };
-        let odds = finished(pass_on(network, &order, Scc::visits_by_elimination))?;
-        Ok(odds.map(|odds| odds.map(<Self as From<Fraction>>::from)))
-    }
-}
-
-fn finished<P>(pass: Result<Odds<P>, Stop>) -> Result<Option<Odds<P>>> {
-    match pass {
-        Ok(odds) => Ok(Some(odds)),
-        Err(Stop::Memory) => Ok(None),
-        Err(Stop::Failed(error)) => Err(error),
+        finished(odds(network, |fraction: Fraction, _| fraction.into()))
     }
 }
 
@@ -94,107 +91,61 @@ pub(super) mod sealed {
     use super::*;
 
     pub trait Answer: Sized {
-        const IS_ROUNDED: bool = true;
-
         /// Nothing if the work outgrows the memory limit.
         fn odds(network: &Network) -> Result<Option<Odds<Self>>>;
     }
 }
 
-/// Finds the chance of each move from a forest. A move that changes nothing only delays play,
-/// and is left out.
-struct MoveChances<'n, P> {
-    network: &'n Network<'n>,
-    rules: Vec<&'n Rule>,
-    chances: Vec<P>,
-}
-
-impl<P: Arithmetic> MoveChances<'_, P> {
-    fn at(&mut self, from: usize) -> impl Iterator<Item = (usize, &P)> {
-        let network = self.network;
-        let moves =
-            network.targets(from).zip(network.rules(from)).filter(move |&(to, _)| to != from);
-        self.rules.clear();
-        self.rules.extend(moves.clone().map(|(_, rule)| &network.puzzle.rules()[rule]));
-        chances(&self.rules, |species| network.count(from, species), &mut self.chances);
-        moves.map(|(to, _)| to).zip(&self.chances)
-    }
-
-    /// The Markov chain on `group`, which play enters with the chances `inflow`.
-    fn scc(&mut self, group: &[u32], inflow: Vec<P>) -> Scc<P> {
-        let places: HashMap<usize, usize> =
-            group.iter().map(|&forest| forest as usize).zip(0..).collect();
-        let mut scc = Scc { inflow, exits: vec![P::zero(); group.len()], moves: Vec::new() };
-        for (place, &from) in group.iter().enumerate() {
-            for (to, chance) in self.at(from as usize) {
-                match places.get(&to) {
-                    Some(&inside) => scc.moves.push((place, inside, chance.clone())),
-                    None => scc.exits[place] += chance,
-                }
-            }
-        }
-        scc
-    }
-}
-
-/// The odds from the first start. `solve` finds how often play is at each forest of an SCC, within so much memory.
-fn pass_on<P: Arithmetic>(
-    network: &Network,
-    order: &Order,
-    solve: impl Fn(Scc<P>, u64, &Network) -> Result<Vec<P>, Stop>,
-) -> Result<Odds<P>, Stop> {
-    let settings = network.settings;
+/// The chance that play from the first start ends at each forest, or is lost there for good.
+fn spread<P: Solvable>(play: Play) -> Result<Solution<P>, Stop> {
+    let network = play.network;
     let room = network.room();
-    // An outcome has its counts, and a place in a list that is copied to convert its chance.
-    let per_outcome = (8 * network.puzzle.species().len() + 80 + 2 * size_of::<P>()) as u64;
-    let mut held = (network.len() * size_of::<P>()) as u64;
-    check_memory(held, room)?;
-    let mut chances = MoveChances { network, rules: Vec::new(), chances: Vec::new() };
+    let order = Order::of(&play, room)?;
+    take_memory((network.len() * size_of::<P>()) as u64, room)?;
     let mut inflow = vec![P::zero(); network.len()];
-    add_counted(&mut inflow[network.start(0)], P::one(), &mut held);
+    inflow[network.start(0)] = P::one();
+    pass::solve(&Weights::new(play), &order, Direction::Forwards, inflow, room, network.settings)
+}
+
+/// The odds from the first start. `answer` is given each number, with its relative error if it is rounded.
+fn odds<P: Solvable, A>(network: &Network, answer: fn(P, f64) -> A) -> Result<Odds<A>, Stop> {
+    /// The most roundings in a sum in pairs, and in a product and a quotient beside it.
+    const SUM_ERROR: f64 = 40.0 * ROUNDING;
+    let Solution { values, errors } = spread::<P>(Play::until_stable(network))?;
+    // An outcome has its counts, its terms in two sums, and a place in a list that is copied.
+    let per_outcome = 8 * network.puzzle.species().len() + 80 + 2 * size_of::<P>() + size_of::<A>();
+    let stable = (0..network.len()).filter(|&forest| network.is_stable(forest));
+    let bytes = stable.count() * per_outcome + values.len() * (size_of::<P>() + size_of::<f64>());
+    take_memory(bytes as u64 + heap_bytes(&values), network.room())?;
+
+    let sum_error = errors.iter().copied().fold(0.0, f64::max) + SUM_ERROR;
     let mut outcomes = Vec::new();
-    let mut visits = Vec::new();
-    for group in order.groups() {
-        settings.progress.check()?;
-        visits.extend(
-            group.iter().map(|&forest| std::mem::replace(&mut inflow[forest as usize], P::zero())),
-        );
-        held -= heap_bytes(&visits);
-        if group.len() > 1 {
-            let targets = group.iter().flat_map(|&from| network.targets(from as usize));
-            // Play leaves an SCC in the end, so with one way out there is nothing to solve.
-            if let Ok(exit) = targets
-                .clone()
-                .filter(|&to| group.binary_search(&(to as u32)).is_err())
-                .all_equal_value()
-            {
-                visits
-                    .drain(..)
-                    .for_each(|chance| add_counted(&mut inflow[exit], chance, &mut held));
-                continue;
-            }
-            let with_scc = held + Scc::<P>::bytes(group.len(), targets.count());
-            check_memory(with_scc, room)?;
-            visits = solve(chances.scc(group, visits), room - with_scc, network)?;
-        }
-        for (from, visits) in group.iter().map(|&from| from as usize).zip(visits.drain(..)) {
-            chances.at(from).for_each(|(to, chance)| {
-                add_counted(&mut inflow[to], visits.clone() * chance, &mut held);
-            });
-            if network.is_stable(from) {
-                held += per_outcome + visits.heap_bytes();
-                outcomes.push((network.forest(from), visits));
-            }
-            check_memory(held, room)?;
+    let mut lost = Vec::new();
+    for (forest, chance) in values.into_iter().enumerate() {
+        if network.is_stable(forest) {
+            outcomes.push((network.forest(forest), chance, errors[forest]));
+        } else if !chance.is_zero() {
+            lost.push(chance);
         }
     }
     outcomes.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-    let lost = inflow.into_iter().zip(&order.settles).filter(|(_, settles)| !**settles);
-    let settles = sum(outcomes.iter().map(|(_, chance)| chance.clone()));
-    let survivors = sum(outcomes.iter().map(|(end, chance)| P::whole(end.population()) * chance));
+    let weighted_sum = |weight: fn(&Forest) -> u64| {
+        let terms = outcomes.iter().map(|(end, chance, _)| P::whole(weight(end)) * chance);
+        terms.tree_reduce(|a, b| a + b)
+    };
+    let mean = weighted_sum(Forest::population).zip(weighted_sum(|_| 1)).map(|(a, b)| a / &b);
     Ok(Odds {
-        never: sum(lost.map(|(chance, _)| chance)),
-        expected_survivors: (!settles.is_zero()).then(|| survivors / &settles),
-        outcomes,
+        never: answer(sum_in_pairs(&lost), sum_error),
+        expected_survivors: mean.map(|mean| answer(mean, 2.01 * sum_error)),
+        outcomes: outcomes.into_iter().map(|(end, p, error)| (end, answer(p, error))).collect(),
     })
+}
+
+/// The chance that play from the first start meets a goal, unless the work outgrows the memory limit.
+pub fn exact_chance(network: &Network, is_goal: &[bool]) -> Result<Option<BigRational>> {
+    let spread = finished(spread::<Fraction>(Play::until(network, is_goal)))?;
+    Ok(spread.map(|Solution { values, .. }| {
+        let met = values.into_iter().zip(is_goal).filter(|(_, is_goal)| **is_goal);
+        sum(met.map(|(chance, _)| chance)).into()
+    }))
 }

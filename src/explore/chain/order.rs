@@ -1,109 +1,131 @@
-//! A topological order of a network's strongly connected components (SCCs).
+//! A topological order of a graph's strongly connected components (SCCs), by Tarjan's method (1972).
 //!
-//! Kahn's method (1962) takes each forest once the last move into it has been passed, which is all
-//! that is needed without cycles. What it leaves goes to Kosaraju's method, in petgraph.
+//! The depth-first search keeps its own stack, since a path may be millions of states long.
 
 use std::ops::Range;
 
-use itertools::Itertools;
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::DiGraph;
+use super::markov::Graph;
+use super::stop::{Stop, take_memory};
 
-use crate::explore::network::Network;
+/// The memory for a state's numbers in the search.
+const BYTES_PER_STATE: usize = 8;
+/// The number of a state that the search has not met, and of one whose SCC is known.
+const UNSEEN: u32 = 0;
+const CLOSED: u32 = u32::MAX;
 
-/// The memory for finding the components of a graph with cycles.
-const COMPONENT_BYTES_PER_FOREST: usize = 96;
-const COMPONENT_BYTES_PER_MOVE: usize = 20;
-
-/// The forests that have an outcome, in an order in which moves lead forwards, except within an SCC.
+/// The states that can reach an exit, so ordered that moves lead forwards, except within an SCC.
 pub struct Order {
-    pub forests: Vec<u32>,
-    /// The stretches of `forests` that are SCCs of two or more, each in ascending order.
+    pub states: Vec<u32>,
+    /// The stretches of `states` that are SCCs of two or more, each in ascending order.
     pub sccs: Vec<Range<usize>>,
-    /// Whether each forest of the network has an outcome.
-    pub settles: Vec<bool>,
+    /// Whether each state of the graph can reach an exit.
+    pub can_exit: Vec<bool>,
+}
+
+/// A state on the path of the search.
+struct Visit<I> {
+    state: u32,
+    /// The least number of an open state that it is known to reach.
+    lowest: u32,
+    untried: I,
 }
 
 impl Order {
-    /// Gives nothing if finding the cycles would outgrow the memory limit.
-    pub fn of(network: &Network) -> Option<Self> {
-        let len = network.len();
-        // Where no move leads back, the order of the BFS will do.
-        if (0..len).all(|from| network.targets(from).all(|to| to > from)) {
-            let forests = (0..len as u32).collect();
-            return Some(Self { forests, sccs: Vec::new(), settles: vec![true; len] });
-        }
-        let onwards = |from: usize| network.targets(from).filter(move |&to| to != from);
-        let mut waiting = vec![0_u32; len];
-        (0..len).flat_map(onwards).for_each(|to| waiting[to] += 1);
-        let mut forests =
-            waiting.iter().positions(|&moves| moves == 0).map(|at| at as u32).collect_vec();
-        let mut next = 0;
-        while let Some(&from) = forests.get(next) {
-            for to in onwards(from as usize) {
-                waiting[to] -= 1;
-                forests.extend((waiting[to] == 0).then_some(to as u32));
-            }
-            next += 1;
-        }
-        let left = (0..len).filter(|&from| waiting[from] > 0);
-        let moves = left.flat_map(|from| onwards(from).map(move |to| (from as u32, to as u32)));
-        let needed =
-            len * COMPONENT_BYTES_PER_FOREST + moves.clone().count() * COMPONENT_BYTES_PER_MOVE;
-        if forests.len() < len && needed as u64 > network.room() {
-            return None;
-        }
-        let mut graph = DiGraph::<(), ()>::from_edges(moves);
-        while forests.len() < len && graph.node_count() < len {
-            graph.add_node(());
-        }
-        let components =
-            kosaraju_scc(&graph).into_iter().rev().filter(|nodes| waiting[nodes[0].index()] > 0);
-        let mut sccs: Vec<Range<usize>> = Vec::new();
-        for mut nodes in components {
-            nodes.sort_unstable();
-            sccs.extend((nodes.len() > 1).then_some(forests.len()..forests.len() + nodes.len()));
-            forests.extend(nodes.iter().map(|node| node.index() as u32));
-        }
-        Some(Self::keep_settling(network, &forests, &sccs))
+    /// The memory for the order of so many states.
+    pub fn bytes(states: usize) -> u64 {
+        (states * (size_of::<u32>() + size_of::<bool>() + size_of::<Range<usize>>() / 2)) as u64
     }
 
-    /// Leaves out the forests that have no outcome.
-    fn keep_settling(network: &Network, forests: &[u32], sccs: &[Range<usize>]) -> Order {
-        let mut order =
-            Order { forests: Vec::new(), sccs: Vec::new(), settles: vec![false; network.len()] };
-        let groups = groups(forests, sccs);
-        for group in groups.clone().rev() {
-            let has_outcome = |&from: &u32| {
-                network.is_stable(from as usize)
-                    || network.targets(from as usize).any(|to| order.settles[to])
+    pub fn of(graph: &impl Graph, room: u64) -> Result<Self, Stop> {
+        let len = graph.len();
+        let mut order = Self { states: Vec::new(), sccs: Vec::new(), can_exit: vec![false; len] };
+        if (0..len).all(|from| graph.targets(from).all(|to| to >= from)) {
+            (0..len as u32).rev().for_each(|state| order.add(graph, &mut [state]));
+        } else {
+            order.search(graph, take_memory((len * BYTES_PER_STATE) as u64, room)?)?;
+        }
+        let kept = order.states.len();
+        order.states.reverse();
+        order.sccs.reverse();
+        order.sccs.iter_mut().for_each(|scc| *scc = kept - scc.end..kept - scc.start);
+        Ok(order)
+    }
+
+    /// Adds each SCC after all those that it leads to.
+    fn search(&mut self, graph: &impl Graph, room: u64) -> Result<(), Stop> {
+        // An open state's number is its place in `open`, counted from 1.
+        let mut numbers = vec![UNSEEN; graph.len()];
+        let mut open = Vec::new();
+        let mut path = Vec::new();
+        for root in 0..graph.len() {
+            let mut next = Some(root).filter(|&root| numbers[root] == UNSEEN);
+            loop {
+                if let Some(state) = next.take() {
+                    open.push(state as u32);
+                    numbers[state] = open.len() as u32;
+                    let untried = graph.targets(state);
+                    path.push(Visit { state: state as u32, lowest: numbers[state], untried });
+                    take_memory(size_of_val(path.as_slice()) as u64, room)?;
+                }
+                let Some(visit) = path.last_mut() else { break };
+                match visit.untried.next() {
+                    Some(to) if numbers[to] == UNSEEN => next = Some(to),
+                    Some(to) => visit.lowest = visit.lowest.min(numbers[to]),
+                    None => {
+                        let lowest = visit.lowest;
+                        if lowest == numbers[visit.state as usize] {
+                            let scc = &mut open[lowest as usize - 1..];
+                            scc.iter().for_each(|&state| numbers[state as usize] = CLOSED);
+                            self.add(graph, scc);
+                            open.truncate(lowest as usize - 1);
+                        }
+                        path.pop();
+                        if let Some(before) = path.last_mut() {
+                            before.lowest = before.lowest.min(lowest);
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds an SCC in descending order, if it can reach an exit.
+    fn add(&mut self, graph: &impl Graph, scc: &mut [u32]) {
+        let can_exit = |&from: &u32| {
+            graph.has_exit(from as usize)
+                || graph.targets(from as usize).any(|to| self.can_exit[to])
+        };
+        if !scc.iter().any(can_exit) {
+            return;
+        }
+        scc.sort_unstable();
+        scc.iter().for_each(|&state| self.can_exit[state as usize] = true);
+        let start = self.states.len();
+        self.sccs.extend((scc.len() > 1).then_some(start..start + scc.len()));
+        self.states.extend(scc.iter().rev());
+    }
+
+    /// Each SCC, and each other state alone, in order.
+    pub fn groups(&self) -> impl DoubleEndedIterator<Item = &[u32]> {
+        (0..=self.sccs.len()).flat_map(move |at| {
+            let start = at.checked_sub(1).map_or(0, |before| self.sccs[before].end);
+            let scc = self.sccs.get(at).cloned();
+            let end = scc.as_ref().map_or(self.states.len(), |scc| scc.start);
+            self.states[start..end].chunks(1).chain(scc.map(|scc| &self.states[scc]))
+        })
+    }
+
+    /// Whether each state can reach one that is `marked`, by way of states that can reach an exit.
+    pub fn can_reach(&self, graph: &impl Graph, mut marked: Vec<bool>) -> Vec<bool> {
+        for group in self.groups().rev() {
+            let reaches = |&from: &u32| {
+                marked[from as usize] || graph.targets(from as usize).any(|to| marked[to])
             };
-            if group.iter().any(has_outcome) {
-                group.iter().for_each(|&forest| order.settles[forest as usize] = true);
+            if group.iter().any(reaches) {
+                group.iter().for_each(|&state| marked[state as usize] = true);
             }
         }
-        for group in groups.filter(|group| order.settles[group[0] as usize]) {
-            let start = order.forests.len();
-            order.sccs.extend((group.len() > 1).then_some(start..start + group.len()));
-            order.forests.extend(group);
-        }
-        order
+        marked
     }
-
-    /// Each SCC, and each other forest alone, in order.
-    pub fn groups(&self) -> impl Iterator<Item = &[u32]> {
-        groups(&self.forests, &self.sccs)
-    }
-}
-
-fn groups<'a>(
-    forests: &'a [u32],
-    sccs: &'a [Range<usize>],
-) -> impl DoubleEndedIterator<Item = &'a [u32]> + Clone {
-    (0..=sccs.len()).flat_map(move |at| {
-        let start = at.checked_sub(1).map_or(0, |before| sccs[before].end);
-        let scc = sccs.get(at).cloned();
-        let end = scc.as_ref().map_or(forests.len(), |scc| scc.start);
-        forests[start..end].chunks(1).chain(scc.map(|scc| &forests[scc]))
-    })
 }

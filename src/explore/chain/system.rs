@@ -1,14 +1,18 @@
-//! The linear system of a Markov chain with rewards.
+//! A Markov chain with rewards that is given by its weights, as a sweep gives one for a layer.
 
-use itertools::Itertools;
-use num_traits::Zero;
+use std::slice::Iter;
 
+use super::markov::{Chain, Direction, Graph};
+use super::order::Order;
+use super::pass;
 use super::real::ROUNDING;
+use super::stop::{Stop, finished, take_memory};
 use super::wide::WideFloat;
 use crate::error::Result;
 use crate::settings::Settings;
 
 /// States and their weighted moves, as compressed sparse rows. Any graph will do, in any order.
+/// Each weight is above zero.
 #[derive(Default)]
 pub struct System {
     /// Where each state's moves begin, and at the last place where they all end.
@@ -34,49 +38,72 @@ impl System {
         room: u64,
         settings: &Settings,
     ) -> Result<Option<Solved>> {
-        let len = self.exits.len();
-        if (len * len * size_of::<WideFloat>()) as u64 > room {
-            return Ok(None);
+        finished(self.solve_each(rewards, room, settings))
+    }
+
+    fn solve_each(
+        &self,
+        rewards: &[Vec<WideFloat>],
+        room: u64,
+        settings: &Settings,
+    ) -> Result<Solved, Stop> {
+        let mut room = take_memory(Order::bytes(self.len()), room)?;
+        let order = Order::of(self, room)?;
+        let chain = Weighted { system: self, error: self.error_of_sums() };
+        let mut solved = Solved { values: Vec::new(), relative_error: 0.0 };
+        for reward in rewards {
+            let found =
+                pass::solve(&chain, &order, Direction::Backwards, reward.clone(), room, settings)?;
+            room = take_memory(size_of_val(reward.as_slice()) as u64, room)?;
+            solved.values.push(found.values);
+            solved.relative_error = found.errors.into_iter().fold(solved.relative_error, f64::max);
         }
-        let mut rows = vec![vec![WideFloat::zero(); len]; len];
-        for (from, row) in rows.iter_mut().enumerate() {
-            for at in self.firsts[from]..self.firsts[from + 1] {
-                row[self.targets[at] as usize] += WideFloat::new(self.weights[at]);
-            }
-        }
-        let mut exits = self.exits.iter().map(|&exit| WideFloat::new(exit)).collect_vec();
-        let mut leaves = self.exits.iter().map(|&exit| exit > 0.0).collect_vec();
-        while let Some(state) = (0..len).find(|&from| {
-            let targets = &self.targets[self.firsts[from]..self.firsts[from + 1]];
-            !leaves[from] && targets.iter().any(|&to| leaves[to as usize])
-        }) {
-            leaves[state] = true;
-        }
-        let mut values = rewards.to_vec();
-        for state in (0..len).filter(|&state| !leaves[state]) {
-            rows[state].fill(WideFloat::zero());
-            exits[state] = WideFloat::new(1.0);
-            values.iter_mut().for_each(|values| values[state] = WideFloat::zero());
-        }
-        let mut totals = Vec::new();
-        for state in 0..len {
-            settings.progress.check()?;
-            let (done, later) = rows.split_at_mut(state + 1);
-            let own = &done[state][state + 1..];
-            totals.push(own.iter().fold(exits[state], |sum, weight| sum + weight));
-            for (from, row) in (state + 1..).zip(later).filter(|(_, row)| !row[state].is_zero()) {
-                let share = row[state] / totals[state];
-                row[state + 1..].iter_mut().zip(own).for_each(|(sum, &more)| *sum += share * more);
-                exits[from] = exits[from] + share * exits[state];
-                values.iter_mut().for_each(|x| x[from] = x[from] + share * x[state]);
-            }
-        }
-        for x in &mut values {
-            for state in (0..len).rev() {
-                let sum = (state + 1..len).fold(x[state], |sum, to| sum + rows[state][to] * x[to]);
-                x[state] = sum / totals[state];
-            }
-        }
-        Ok(Some(Solved { values, relative_error: 8.0 * (len * len) as f64 * ROUNDING }))
+        Ok(solved)
+    }
+
+    /// The weights are taken to be exact. So are their sums, if they are small whole numbers.
+    fn error_of_sums(&self) -> f64 {
+        let most_moves = self.firsts.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0);
+        let largest = 1.0 / (f64::EPSILON * (most_moves + 1) as f64);
+        let is_whole = |&weight: &f64| weight < largest && weight == weight as u64 as f64;
+        let are_whole = self.weights.iter().chain(&self.exits).all(is_whole);
+        if are_whole { 0.0 } else { most_moves as f64 * ROUNDING }
+    }
+
+    fn row<'a, T>(&self, state: usize, items: &'a [T]) -> Iter<'a, T> {
+        items[self.firsts[state]..self.firsts[state + 1]].iter()
+    }
+}
+
+impl Graph for System {
+    fn len(&self) -> usize {
+        self.exits.len()
+    }
+
+    fn targets(&self, state: usize) -> impl Iterator<Item = usize> + Clone {
+        self.row(state, &self.targets).map(|&to| to as usize)
+    }
+
+    fn has_exit(&self, state: usize) -> bool {
+        self.exits[state] > 0.0
+    }
+}
+
+struct Weighted<'a> {
+    system: &'a System,
+    error: f64,
+}
+
+impl Chain<WideFloat> for Weighted<'_> {
+    fn moves(&self, from: usize, moves: &mut Vec<(usize, WideFloat)>) -> WideFloat {
+        let system = self.system;
+        let weights = system.row(from, &system.weights).map(|&weight| WideFloat::new(weight));
+        moves.clear();
+        moves.extend(system.targets(from).zip(weights).filter(|&(to, _)| to != from));
+        WideFloat::new(system.exits[from])
+    }
+
+    fn weight_error(&self) -> f64 {
+        self.error
     }
 }

@@ -1,5 +1,6 @@
 //! Every choice of path, and every threshold behind one. A plan is made before its work begins.
 
+pub mod cycles;
 mod list;
 mod sweep;
 pub mod weighted;

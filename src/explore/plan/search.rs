@@ -287,25 +287,18 @@ impl QueuePlan {
     }
 }
 
-/// How every move is kept, and how counts or odds are worked out on them.
+/// How every move is kept.
 #[derive(Clone, Copy)]
 pub struct NetworkPlan {
     pub vectors: Vectors,
     /// What the moves are kept for.
     pub part: Part,
     pub forgets_levels: bool,
-    pub tries_sparse_lu: bool,
 }
 
 impl NetworkPlan {
-    /// Makes the plan, and announces it. `is_rounded` says that odds are wanted, and not as fractions.
-    pub fn new(
-        puzzle: &Puzzle,
-        starts: &[Forest],
-        settings: &Settings,
-        part: Part,
-        is_rounded: bool,
-    ) -> Self {
+    /// Makes the plan, and announces it.
+    pub fn new(puzzle: &Puzzle, starts: &[Forest], settings: &Settings, part: Part) -> Self {
         let paths = &settings.paths;
         let mut plan = paths.plan(format!("{part}, from every move, kept by a queue"));
         let prospect = match starts {
@@ -316,14 +309,8 @@ impl NetworkPlan {
             _ => Impossible("one start may lie in a later level of another".into()),
         };
         let forgets_levels = paths.choose(&mut plan, FastPath::ForgetLevels, prospect);
-        let prospect = if is_rounded {
-            Gains("it solves cycles, and elimination follows only if it loses digits".into())
-        } else {
-            Impossible("it rounds".into())
-        };
-        let tries_sparse_lu = paths.choose(&mut plan, FastPath::SparseLu, prospect);
         paths.announce(&plan);
-        Self { vectors: plan.vectors, part, forgets_levels, tries_sparse_lu }
+        Self { vectors: plan.vectors, part, forgets_levels }
     }
 
     /// How many forests have their moves looked up together, so that cache misses overlap.

@@ -123,7 +123,7 @@ impl<'p> Search<'p> {
     /// # Errors
     /// The search is sure not to fit in memory, or was cancelled.
     pub fn count(&self) -> Result<Result<Counts, Incomplete>> {
-        self.on_network(Part::Counts, false, chain::count)
+        self.on_network(Part::Counts, chain::count)
     }
 
     /// The chance of each outcome in random play, or why they could not be worked out.
@@ -136,7 +136,7 @@ impl<'p> Search<'p> {
     /// The search is sure not to fit in memory, or was cancelled; or `P` is `f64`, and some chance
     /// is too small for it.
     pub fn odds<P: Probability>(&self) -> Result<Result<Odds<P>, Incomplete>> {
-        self.on_network(Part::Odds, P::IS_ROUNDED, P::odds)
+        self.on_network(Part::Odds, P::odds)
     }
 
     /// The graph of everything that the start can reach, as far as memory allows.
@@ -155,13 +155,12 @@ impl<'p> Search<'p> {
     fn on_network<T>(
         &self,
         part: Part,
-        is_rounded: bool,
         work: impl FnOnce(&Network) -> Result<Option<T>>,
     ) -> Result<Result<T, Incomplete>> {
         let Job { puzzle, start, settings } = self.job();
         admit(puzzle, start, settings, "keeping every move", Network::least_bytes)?;
         let starts = std::slice::from_ref(start);
-        let plan = NetworkPlan::new(puzzle, starts, settings, part, is_rounded);
+        let plan = NetworkPlan::new(puzzle, starts, settings, part);
         let limit = settings.memory_limit();
         let too_large = Incomplete::MemoryLimit { part, limit, may_be_endless: false };
         Ok(match Network::new(puzzle, starts, settings, plan)? {
