@@ -46,10 +46,9 @@ mod theory;
 pub use census::{Census, Spread, Statistics};
 pub use claims::{Check, Evidence, Family, FormulaValue, Formulas, Method, Side, Verdict};
 pub use error::{Error, Fault, Malformed, Result};
-pub use explore::chain::{Amount, Real};
 pub use explore::{
-    Approach, Component, Count, Counts, Graph, Incomplete, LayerValues, Odds, Part, Probability,
-    Search, Solution, Strategy, Sweep, Totals, WideFloat, fates,
+    Amount, Approach, Component, Count, Counts, Explored, Graph, Incomplete, LayerValues, Odds,
+    Part, Probability, Real, Search, Solution, Strategy, Sweep, Totals, WideFloat, fates,
 };
 pub use expr::{Claim, Expression, Quantity, Value, parse_count};
 pub use forest::Forest;

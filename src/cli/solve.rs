@@ -1,21 +1,18 @@
+mod answer;
 mod odds;
-
-use std::collections::BTreeSet;
-use std::fmt::Display;
 
 use itertools::Itertools;
 use magic_forest::{
-    Approach, Fate, Forest, Formulas, Incomplete, Measure, Odds, Puzzle, Result, Search, Strategy,
-    Value, with_commas,
+    Amount, Claim, Error, Explored, Fate, Forest, Formulas, Measure, Part, Puzzle, Quantity,
+    Result, Search, Solution, with_commas,
 };
-use num_traits::Zero;
-use serde::ser::{Serialize, SerializeMap, Serializer};
-use serde_json::{Map, json};
+use serde_json::json;
 
-use super::{Context, Status, output};
-use odds::Chance;
+use super::{Context, Status};
+use answer::Answer;
 
-const WEIGHTS: &str = "a rule's weight is its rate times the number of ways to pick its animals";
+/// Looking for a trap takes every move, which is many times slower than the search itself.
+const MOST_FORESTS_FOR_TRAPS: u64 = 5_000_000;
 
 /// Search everything that one forest can reach, and give a strategy
 #[derive(clap::Args)]
@@ -24,309 +21,161 @@ Examples:
   magic-forest solve 17 55 6
   magic-forest solve 17 55 6 --count --odds
   magic-forest solve 17 55 6 --until 'goats == wolves'
+  magic-forest solve 17 55 6 --show grundy --show 'chance(stable and lions > 0)'
   magic-forest solve 1000000000000000000 55 6 --formula
   magic-forest solve --puzzle net.pnml")]
 pub struct Arguments {
     /// Such as 17 55 6, 17,55,6 or goats=17 lions=6 [default: a net's initial marking]
     #[arg(value_name = "FOREST", allow_negative_numbers = true)]
     counts: Vec<String>,
-    /// Count the strategies and the plays, exactly
+    /// Count the strategies and the plays, exactly; with --until, the shortest ways
     #[arg(long)]
     count: bool,
-    /// Give the chance of each outcome in random play
+    /// Give the chance of each outcome in random play; with --until, of getting there
     #[arg(long)]
     odds: bool,
     /// Give the odds as exact fractions
     #[arg(long, requires = "odds")]
     exact: bool,
     /// Find a shortest way to a forest where a condition holds
-    #[arg(long, value_name = "EXPR", conflicts_with_all = ["count", "odds"], allow_hyphen_values = true)]
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
     until: Option<String>,
+    /// Give the value of an expression at the start, such as 'most(lions)' or 'duration'; repeatable
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    show: Vec<String>,
     /// Answer from the puzzle's formulas, once they hold on the smallest forests
-    #[arg(long, conflicts_with_all = ["count", "odds", "until"])]
+    #[arg(long, conflicts_with_all = ["count", "odds", "until", "show"])]
     formula: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
 }
 
-/// An answer in both of its forms, as it is put together.
-struct Answer<'p> {
-    puzzle: &'p Puzzle,
-    /// Nothing unless JSON is wanted.
-    object: Option<Map<String, serde_json::Value>>,
-    lines: Vec<(&'static str, String)>,
-    /// These two may be long, so they are spelled out only as they are written.
-    strategy: Option<Strategy>,
-    odds: Option<Odds<Chance>>,
-    incomplete: Option<Incomplete>,
-}
-
 impl Arguments {
     pub(super) fn run(self, context: &mut Context) -> Result<Status> {
         let puzzle = context.puzzle()?;
         let start = super::start(&puzzle, &self.counts)?;
-        let search = Search::new(&puzzle, &start).with(&context.settings);
-        let mut answer = Answer {
-            puzzle: &puzzle,
-            object: self.json.then(Map::new),
-            lines: Vec::new(),
-            strategy: None,
-            odds: None,
-            incomplete: None,
-        };
-        let class = puzzle.class(&start)?;
-        answer.put("start", || json!(start));
-        answer.say("start", answer.animals(&start));
-        answer.both("class", &class);
-        answer.put("complete", || json!(true));
+        let mut answer = Answer::new(&puzzle, &start, self.json)?;
         if self.formula {
             answer.formulas(&Formulas::new(&puzzle, &context.settings)?, &start)?;
-        } else if let Some(condition) = &self.until {
-            answer.approach(search.until(&puzzle.claim(condition)?)?, condition);
         } else {
-            answer.solution(&search)?;
+            let search = Search::new(&puzzle, &start).with(&context.settings);
+            self.search(&puzzle, &start, &search, &mut answer)?;
         }
-        if self.count {
-            answer.counts(&search)?;
-        }
-        if self.odds {
-            answer.odds(&search, self.exact)?;
-        }
-        let is_complete = answer.incomplete.is_none();
-        answer.put("complete", || json!(is_complete));
-        if self.json {
-            context.out.json(&answer)?;
-        } else {
-            answer.write_text(&mut context.out)?;
-        }
-        context.out.finish()?;
-        Ok(answer.incomplete.map_or(Status::Done, |why| Status::incomplete_if(true, why)))
-    }
-}
-
-impl Serialize for Answer<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        for (key, value) in self.object.iter().flatten() {
-            match (key.as_str(), &self.strategy, &self.odds) {
-                ("strategy", Some(way), _) => {
-                    map.serialize_entry(key, &List(|| way.names(self.puzzle)))?;
-                }
-                ("outcomes", _, Some(odds)) => {
-                    map.serialize_entry(key, &List(|| odds.outcomes.iter().map(odds::outcome)))?;
-                }
-                _ => map.serialize_entry(key, value)?,
-            }
-        }
-        map.end()
-    }
-}
-
-/// A JSON list whose items are made as they are written.
-struct List<F>(F);
-
-impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for List<F> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0())
-    }
-}
-
-impl Answer<'_> {
-    fn write_text(&self, out: &mut output::Output) -> Result<()> {
-        self.lines.iter().try_for_each(|(name, text)| out.field(name, text))?;
-        let Some(odds) = &self.odds else { return Ok(()) };
-        for (forest, chance) in &odds.outcomes {
-            out.field("odds", format_args!("{chance:<12} {}", self.animals(forest)))?;
-        }
-        out.field("odds", format_args!("{:<12} never settles", odds.never))?;
-        let Some(survivors) = &odds.expected_survivors else { return Ok(()) };
-        let given = if odds.never.size.is_zero() { "" } else { ", given that play settles" };
-        out.field("expected", format_args!("{survivors} survivors{given}"))
+        answer.write(&mut context.out)
     }
 
-    /// Does a further part of the job, unless one was cut short before, and notes if this one is.
-    fn attempt<T>(
-        &mut self,
-        part: impl FnOnce() -> Result<Result<T, Incomplete>>,
-    ) -> Result<Option<T>> {
-        if self.incomplete.is_some() {
-            return Ok(None);
+    /// The moves are kept once, for all the options that need them.
+    fn search(
+        &self,
+        puzzle: &Puzzle,
+        start: &Forest,
+        search: &Search,
+        answer: &mut Answer,
+    ) -> Result<()> {
+        let goal = self.until.as_ref().map(|text| puzzle.claim(text)).transpose()?;
+        let shown: Vec<Quantity> =
+            self.show.iter().unique().map(|text| puzzle.quantity(text)).try_collect()?;
+        if let Some(text) = &self.until {
+            answer.put("until", || json!(text));
         }
-        Ok(part()?.map_err(|why| self.incomplete = Some(why)).ok())
-    }
-
-    fn put(&mut self, key: &str, value: impl FnOnce() -> serde_json::Value) {
-        if let Some(object) = &mut self.object {
-            object.insert(key.into(), value());
+        let solution = goal.is_none().then(|| search.solve()).transpose()?;
+        let fate = solution.as_ref().map_or(&Fate::Unknown, |solution| &solution.fate);
+        let known: Vec<_> =
+            shown.iter().map(|quantity| by_fate(puzzle, quantity, start, fate)).try_collect()?;
+        if let Some(solution) = &solution {
+            answer.solution(solution);
         }
-    }
-
-    fn say(&mut self, name: &'static str, text: impl Display) {
-        self.lines.push((name, text.to_string()));
-    }
-
-    fn both(&mut self, key: &'static str, text: &str) {
-        self.put(key, || json!(text));
-        self.say(key, text);
-    }
-
-    /// `(0,0,23): 23 lions`
-    fn animals(&self, forest: &Forest) -> String {
-        let named = forest
-            .alive()
-            .map(|species| format!("{} {}", forest[species], self.puzzle.species()[species]));
-        let named = named.pad_using(1, |_| "nobody".into()).join(", ");
-        if forest.len() > 12 { named } else { format!("{forest}: {named}") }
-    }
-
-    fn way(&mut self, strategy: Option<Strategy>) {
-        self.put("strategy", || json!(null));
-        if let Some(way) = &strategy {
-            self.say("strategy", way.describe(self.puzzle));
-        }
-        self.strategy = strategy;
-    }
-
-    fn solution(&mut self, search: &Search) -> Result<()> {
-        let solution = search.solve()?;
-        self.incomplete = solution.incomplete;
-        let (totals, found) = (solution.totals, solution.fate.measures());
-        for (key, count) in
-            [("forests", totals.forests), ("moves", totals.moves), ("stable", totals.stable)]
-        {
-            self.put(key, || json!(count));
-        }
-        let at_least = if solution.fate == Fate::Unknown { "at least " } else { "" };
-        self.say("reachable", format_args!("{at_least}{}", output::totals(totals)));
-        self.both("fate", solution.fate.name());
-        let numbers =
-            found.map_or([None; 3], |found| [found.best, found.worst, found.steps].map(Some));
-        for (measure, number) in Measure::NUMERIC.into_iter().zip(numbers) {
-            self.put(measure.name(), || json!(number));
-            if let Some(number) = number {
-                self.say(measure.name(), number);
-            }
-        }
-        let sets = [
-            (Measure::Winners, found.map(|f| &f.winners)),
-            (Measure::CanSurvive, found.map(|f| &f.can_survive)),
-        ];
-        for (measure, set) in sets {
-            let names = set
-                .unwrap_or(&BTreeSet::new())
-                .iter()
-                .map(|&s| self.puzzle.species()[s].clone())
-                .collect_vec();
-            self.put(measure.name(), || json!(names));
-            if set.is_some() {
-                self.say(
-                    measure.name(),
-                    if names.is_empty() { "nobody".into() } else { names.join(", ") },
-                );
-            }
-        }
-        self.way(solution.strategy);
-        self.put("outcome", || json!(solution.outcome));
-        if let Some(outcome) = &solution.outcome {
-            self.say("outcome", self.animals(outcome));
-        }
-        Ok(())
-    }
-
-    fn approach(&mut self, approach: Approach, condition: &str) {
-        self.both("until", condition);
-        let (reached, text, end) = match approach {
-            Approach::Reached(forest, way) => {
-                (Some(true), self.animals(&forest), Some((forest, way)))
-            }
-            Approach::Unreachable => {
-                (Some(false), "no: it holds at no forest that can be reached".into(), None)
-            }
-            Approach::Incomplete(why) => {
-                self.incomplete = Some(why);
-                (None, "unknown".into(), None)
-            }
+        let part = match (self.odds, self.count) {
+            (true, _) => Some(Part::Odds),
+            (_, true) => Some(Part::Counts),
+            _ => known.contains(&None).then_some(Part::Search),
         };
-        let (forest, way) = end.unzip();
-        self.put("reached", || json!(reached));
-        self.say("reached", text);
-        self.put("forest", || json!(forest));
-        self.put("steps", || json!(way.as_ref().map(Strategy::steps)));
-        if let Some(way) = &way {
-            self.say("steps", way.steps());
+        // A way to a condition on counts alone may be found though the rest is endless.
+        let is_plain = |goal: &&Claim| part.is_none() || goal.condition().measures().is_empty();
+        let plain_goal = goal.as_ref().filter(is_plain);
+        if let Some(goal) = plain_goal {
+            answer.approach(search.until(goal)?, goal);
         }
-        self.way(way);
-    }
-
-    fn formulas(&mut self, formulas: &Formulas, start: &Forest) -> Result<()> {
-        let values = formulas.at(start)?;
-        self.put("searched", || json!(false));
-        self.put("method", || json!("formula"));
-        self.say(
-            "method",
-            "formula: this forest was not searched, so this is as true as the claims",
-        );
-        self.put("checked", || json!(formulas.checked()));
-        self.put("checked_max", || json!(formulas.checked_max()));
-        let checked = output::counted(formulas.checked(), "forests");
-        self.say("checked", format_args!("on {checked} up to N = {}", formulas.checked_max()));
-        self.both(
-            "fate",
-            if values.iter().any(|each| each.value == Value::Never) { "never" } else { "settles" },
-        );
-        for each in &values {
-            self.put(each.measure.name(), || {
-                json!(Some(each.value).filter(|value| *value != Value::Never))
-            });
-            self.say(
-                each.measure.name(),
-                format_args!(
-                    "{}, by {}: {}",
-                    each.value,
-                    each.claim.name(),
-                    each.claim.condition()
-                ),
-            );
+        let explored = part.map(|part| answer.attempt(|| search.keep_moves(part)));
+        let explored = explored.transpose()?.flatten();
+        let explored = explored.as_ref();
+        if let Some(goal) = goal.as_ref().filter(|_| plain_goal.is_none()) {
+            answer.approach_on(explored, goal)?;
         }
-        self.put("claims", || json!(values.iter().map(|each| each.claim.name()).collect_vec()));
-        Ok(())
-    }
-
-    fn counts(&mut self, search: &Search) -> Result<()> {
-        let counts = self.attempt(|| search.count())?;
-        let (strategies, plays) =
-            counts.map(|counts| (counts.strategies.to_string(), counts.plays.to_string())).unzip();
-        for (key, count) in [("strategies", strategies), ("plays", plays)] {
-            self.put(key, || json!(count));
-            match count.as_deref() {
-                Some("infinite") => self.say(key, "infinitely many"),
-                count => self.say(key, count.map_or("unknown".into(), with_commas)),
-            }
+        if let Some(solution) = &solution {
+            traps(puzzle, search, solution, explored, answer)?;
+        }
+        match &goal {
+            Some(goal) if self.count => answer.shortest_ways(explored, goal)?,
+            None if self.count => answer.counts(explored)?,
+            _ => {}
+        }
+        match &goal {
+            Some(goal) if self.odds => answer.chance(explored, goal, self.exact)?,
+            None if self.odds => answer.odds(explored, self.exact)?,
+            _ => {}
+        }
+        for ((text, quantity), known) in self.show.iter().unique().zip(&shown).zip(known) {
+            let value = match known {
+                Some(value) => Some(value),
+                None => answer.ask(explored, |explored| explored.value(quantity))?,
+            };
+            answer.show(text, &value.unwrap_or(Amount::Unknown));
         }
         Ok(())
     }
+}
 
-    fn odds(&mut self, search: &Search, exact: bool) -> Result<()> {
-        let Some(odds) = self.attempt(|| odds::find(search, exact))? else {
-            self.put("outcomes", || json!(null));
-            self.say("odds", "unknown");
+/// The value of a quantity, if the counts and the fate of the start are enough to give it.
+fn by_fate(
+    puzzle: &Puzzle,
+    quantity: &Quantity,
+    start: &Forest,
+    fate: &Fate,
+) -> Result<Option<Amount>> {
+    let is_known = |measure: &Measure| *fate != Fate::Unknown && Measure::OF_FATE.contains(measure);
+    let expression = puzzle.expression(&quantity.to_string()).ok();
+    let expression = expression.filter(|expression| expression.measures().iter().all(is_known));
+    expression.map(|expression| expression.evaluate(start, fate).map(Amount::Whole)).transpose()
+}
+
+/// Says whether a forest that settles can also fall into a trap. Nobody asked, so a look that is
+/// too large does not fail the job.
+fn traps(
+    puzzle: &Puzzle,
+    search: &Search,
+    solution: &Solution,
+    explored: Option<&Explored>,
+    answer: &mut Answer,
+) -> Result<()> {
+    answer.put("can_be_trapped", || match solution.fate {
+        Fate::Settles(_) => json!(false),
+        Fate::Never => json!(true),
+        Fate::Unknown => json!(null),
+    });
+    if solution.fate.measures().is_none() || !puzzle.may_have_cycles() {
+        return Ok(());
+    }
+    let found = match explored {
+        Some(explored) => explored.trap()?.ok(),
+        None if solution.totals.forests > MOST_FORESTS_FOR_TRAPS => {
+            let most = with_commas(MOST_FORESTS_FOR_TRAPS);
+            answer.no_trap_search(&format!(
+                "past {most} forests, only --show 'ends_in(stable)' looks"
+            ));
             return Ok(());
-        };
-        self.both("weights", WEIGHTS);
-        if let Some(object) = &mut self.object {
-            object.insert("outcomes".into(), json!(null));
-            odds.never.put(object, "never_settles", "never_settles_exact");
-            let keys = ["expected_survivors", "expected_survivors_exact"];
-            match &odds.expected_survivors {
-                Some(mean) => mean.put(object, keys[0], keys[1]),
-                None => {
-                    let wanted = if exact { &keys[..] } else { &keys[..1] };
-                    object.extend(wanted.iter().map(|&key| (key.into(), json!(null))));
-                }
-            }
         }
-        self.odds = Some(odds);
-        Ok(())
+        None => match search.keep_moves(Part::Search) {
+            Ok(Ok(explored)) => explored.trap()?.ok(),
+            Ok(Err(_)) | Err(Error::TooLarge { .. }) => None,
+            Err(error) => return Err(error),
+        },
+    };
+    match found {
+        Some(Some((forest, way))) => answer.trap(&forest, &way),
+        Some(None) => {}
+        None => answer.no_trap_search("looking for one did not fit in memory"),
     }
+    Ok(())
 }

@@ -14,13 +14,13 @@ mod sweep;
 mod totals;
 pub(crate) mod weighted;
 
-pub use chain::{Count, Counts, Odds, Probability, WideFloat};
+pub use chain::{Amount, Count, Counts, Odds, Probability, Real, WideFloat};
 pub use incomplete::{Incomplete, Part};
 pub use list::fates;
 pub(crate) use list::{Answers, answers, answers_on, answers_reached, oracle};
 pub(crate) use plan::SweepPlan;
 pub use reference::{Component, Graph};
-pub use search::{Approach, Search, Solution, Strategy};
+pub use search::{Approach, Explored, Search, Solution, Strategy};
 pub(crate) use stages::{Comparison, Query};
 pub(crate) use sweep::{Block, Layer, Reader};
 pub use sweep::{LayerValues, Sweep};

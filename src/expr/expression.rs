@@ -84,6 +84,13 @@ impl Expression {
         Self { text: scan::uncommented(text), circuit, term: Term::from_wires(&wires) }
     }
 
+    /// A numeric measure, even where a puzzle has given its name to something else.
+    pub(crate) fn of_measure(measure: Measure) -> Self {
+        let mut circuit = Circuit::default();
+        let term = circuit.measure(measure);
+        Self { text: measure.name().into(), circuit, term }
+    }
+
     /// Copies the expression into `circuit`, with each input replaced as `bind` says.
     pub(crate) fn build(&self, circuit: &mut Circuit, bind: impl Bind) -> Term {
         Term::from_wires(&circuit.import(&self.circuit, &self.term.wires(), bind))
@@ -92,6 +99,14 @@ impl Expression {
     /// The measures that the expression mentions.
     pub fn measures(&self) -> BTreeSet<Measure> {
         self.inputs().filter_map(Input::measure).collect()
+    }
+
+    /// The condition that this one and another both hold.
+    pub(crate) fn and(&self, other: &Self) -> Self {
+        let mut circuit = self.circuit.clone();
+        let second = other.copy_into(&mut circuit);
+        let term = circuit.both(self.term, second);
+        Self { text: format!("({self}) and ({other})"), circuit, term }
     }
 
     /// Whether its values are true and false, and not numbers.

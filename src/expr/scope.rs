@@ -130,7 +130,7 @@ impl Scope {
         Ok(if let Some(species) = self.variable(&name.text) {
             self.circuit.input(Input::Count(species), None).into()
         } else if let Some(measure) = measure.filter(|measure| is_reserved(measure.name())) {
-            self.measure(measure)
+            self.circuit.measure(measure)
         } else if name.is("N") {
             self.circuit.input(Input::Population, None).into()
         } else if name.is("never") {
@@ -145,7 +145,7 @@ impl Scope {
             term
         } else if let Some(measure) = measure {
             // The name of this measure is not reserved, so a file's own names have hidden it.
-            self.measure(measure)
+            self.circuit.measure(measure)
         } else if CHAIN_VALUES.iter().any(|own| name.is(own)) {
             return Err(only_to_show(name));
         } else {
@@ -154,11 +154,6 @@ impl Scope {
             let known = known.chain(numbers.map(|measure| measure.name()));
             return Err(name.mistake(unknown("name", &name.text, known)));
         })
-    }
-
-    fn measure(&mut self, measure: Measure) -> Term {
-        let number = self.circuit.unbounded(Input::Number(measure));
-        Term { never: !self.circuit.at_least(number, 0), ..number.into() }
     }
 
     fn forest(&mut self, counts: &[Syntax], whole: &Syntax) -> Parsed<Term> {

@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use super::circuit::Circuit;
-use super::gate::{Arithmetic, Wire};
+use super::gate::{Arithmetic, Input, Wire};
 use super::syntax::Comparison;
 use crate::error::Fault;
+use crate::measures::Measure;
 
 /// The faults that gates can express, in the order of [`Term::faults`].
 pub const FAULTS: [Fault; 2] = [Fault::DivisionByZero, Fault::MaxOfNothing];
@@ -62,6 +63,11 @@ impl Circuit {
 
     pub fn never(&mut self) -> Term {
         Term { never: Wire::TRUE, ..self.constant(0).into() }
+    }
+
+    pub fn measure(&mut self, measure: Measure) -> Term {
+        let number = self.unbounded(Input::Number(measure));
+        Term { never: !self.at_least(number, 0), ..number.into() }
     }
 
     /// A condition counts as 1 or 0.

@@ -67,7 +67,7 @@ pub struct ArgumentBuilder<'a> {
 
 impl<'a> ArgumentBuilder<'a> {
     pub fn new(puzzle: &'a Puzzle, lemmas: &'a [Claim]) -> Self {
-        Self { puzzle, lemmas, terminates: terminates(puzzle) }
+        Self { puzzle, lemmas, terminates: puzzle.terminates() }
     }
 
     /// The same builder, with other lemmas.
@@ -362,20 +362,4 @@ fn reads_value_of_best(condition: &Expression) -> bool {
     let sign = circuit.at_least(best, 0);
     let others = circuit.needed_for(&term.wires()).into_iter().filter(|&gate| gate != sign.gate());
     others.flat_map(|gate| circuit.gates()[gate].operands()).any(|wire| wire.gate() == best.gate())
-}
-
-/// Whether there is a linear ranking function: weights, none negative, whose sum every move lowers.
-/// The perceptron algorithm seeks them, starting from the population. Its failure proves nothing.
-fn terminates(puzzle: &Puzzle) -> bool {
-    let mut weights = vec![1_i128; puzzle.species().len()];
-    for _ in 0..10_000 {
-        let growth = |rule: &&Rule| {
-            rule.changes().iter().map(|&(s, by)| weights[s] * i128::from(by)).sum::<i128>()
-        };
-        let Some(rule) = puzzle.rules().iter().find(|rule| growth(rule) >= 0) else { return true };
-        for &(species, change) in rule.changes() {
-            weights[species] = (weights[species] - i128::from(change)).max(0);
-        }
-    }
-    false
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use magic_forest::{Forest, Incomplete, Odds, Result, Search, WideFloat};
+use magic_forest::{Explored, Forest, Incomplete, Odds, Result, WideFloat};
 use num_rational::BigRational;
 use serde_json::{Map, Value, json};
 
@@ -14,13 +14,13 @@ pub struct Chance {
     fraction: Option<BigRational>,
 }
 
-pub fn find(search: &Search, exact: bool) -> Result<Result<Odds<Chance>, Incomplete>> {
+pub fn find(explored: &Explored, exact: bool) -> Result<Result<Odds<Chance>, Incomplete>> {
     let from_fraction =
         |fraction| Chance { size: WideFloat::from_ratio(&fraction), fraction: Some(fraction) };
     Ok(if exact {
-        search.odds()?.map(|odds| odds.map(from_fraction))
+        explored.odds()?.map(|odds| odds.map(from_fraction))
     } else {
-        search.odds()?.map(|odds| odds.map(|size| Chance { size, fraction: None }))
+        explored.odds()?.map(|odds| odds.map(|size| Chance { size, fraction: None }))
     })
 }
 

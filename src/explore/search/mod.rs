@@ -6,6 +6,7 @@
 //! of them at a time. What is left gets a [`queue`] of packed forests.
 
 mod admit;
+mod explored;
 mod findings;
 mod finiteness;
 mod goal;
@@ -19,6 +20,7 @@ mod strategy;
 mod way_back;
 
 pub(super) use admit::{admit, check_counts};
+pub use explored::Explored;
 pub(super) use findings::Findings;
 pub(super) use finiteness::settle_finiteness;
 pub(super) use job::Job;

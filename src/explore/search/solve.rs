@@ -1,6 +1,7 @@
 //! The questions that can be asked of one start. Each makes a plan, and follows it.
 
 use super::admit::{admit, check_counts};
+use super::explored::Explored;
 use super::findings::Findings;
 use super::finiteness::settle_finiteness;
 use super::goal::Goal;
@@ -8,9 +9,9 @@ use super::job::Job;
 use super::strategy::Strategy;
 use super::{lines, queue, runs};
 use crate::error::Result;
-use crate::explore::chain::{self, Counts, Odds, Probability};
+use crate::explore::chain::{Counts, Odds, Probability};
 use crate::explore::network::Network;
-use crate::explore::plan::search::{NetworkPlan, SearchPlan};
+use crate::explore::plan::search::SearchPlan;
 use crate::explore::reference::Definitions;
 use crate::explore::{Graph, Incomplete, Part, Totals};
 use crate::expr::{Circuit, Claim, Expression, Value};
@@ -63,6 +64,16 @@ pub enum Approach {
     Incomplete(Incomplete),
 }
 
+impl From<Result<Option<(Forest, Strategy)>, Incomplete>> for Approach {
+    fn from(found: Result<Option<(Forest, Strategy)>, Incomplete>) -> Self {
+        match found {
+            Ok(Some((end, way))) => Self::Reached(end, way),
+            Ok(None) => Self::Unreachable,
+            Err(why) => Self::Incomplete(why),
+        }
+    }
+}
+
 impl<'p> Search<'p> {
     /// A search from `start`, which is a forest of `puzzle`.
     pub fn new(puzzle: &'p Puzzle, start: &Forest) -> Self {
@@ -95,10 +106,13 @@ impl<'p> Search<'p> {
     /// # Errors
     /// The condition has no value at some forest on the way, or the search was cancelled.
     pub fn until(&self, condition: &Claim) -> Result<Approach> {
-        let condition = condition.condition();
+        self.approach(condition.condition())
+    }
+
+    pub(crate) fn approach(&self, condition: &Expression) -> Result<Approach> {
         check_counts(self.puzzle, &self.start)?;
         let has_measures = !condition.measures().is_empty();
-        let findings = if has_measures || self.settings.reference {
+        let findings = if self.settings.reference {
             let graph = Graph::within_memory(self.puzzle, &self.start, &self.settings)?;
             if has_measures && let Some(why) = graph.incomplete() {
                 return Ok(Approach::Incomplete(why.clone()));
@@ -109,6 +123,9 @@ impl<'p> Search<'p> {
                     condition.evaluate_by(&graph.petgraph()[node], &definitions.oracle(node))?;
                 Ok(value == Value::Truth(true))
             })?
+        } else if has_measures {
+            let found = self.on_network(Part::Search, |explored| explored.approach(condition))?;
+            return Ok(found.into());
         } else {
             self.explore(Some(condition))?
         };
@@ -123,7 +140,7 @@ impl<'p> Search<'p> {
     /// # Errors
     /// The search is sure not to fit in memory, or was cancelled.
     pub fn count(&self) -> Result<Result<Counts, Incomplete>> {
-        self.on_network(Part::Counts, chain::count)
+        self.on_network(Part::Counts, |explored| explored.count())
     }
 
     /// The chance of each outcome in random play, or why they could not be worked out.
@@ -136,7 +153,22 @@ impl<'p> Search<'p> {
     /// The search is sure not to fit in memory, or was cancelled; or `P` is `f64`, and some chance
     /// is too small for it.
     pub fn odds<P: Probability>(&self) -> Result<Result<Odds<P>, Incomplete>> {
-        self.on_network(Part::Odds, P::odds)
+        self.on_network(Part::Odds, |explored| explored.odds())
+    }
+
+    /// Searches once and keeps every move, for any number of questions; or says why it could not.
+    /// `part` is what the moves are said to be for, should they not fit.
+    ///
+    /// # Errors
+    /// The search is sure not to fit in memory, or was cancelled.
+    pub fn keep_moves(&self, part: Part) -> Result<Result<Explored<'_>, Incomplete>> {
+        let Job { puzzle, start, settings } = self.job();
+        admit(puzzle, start, settings, "keeping every move", Network::least_bytes)?;
+        let starts = std::slice::from_ref(start);
+        Ok(match Network::of(puzzle, starts, settings, part)? {
+            Ok(network) => Ok(Explored { network }),
+            Err(why) => Err(settle_finiteness(self.job(), why)?),
+        })
     }
 
     /// The graph of everything that the start can reach, as far as memory allows.
@@ -151,22 +183,12 @@ impl<'p> Search<'p> {
         Job { puzzle: self.puzzle, start: &self.start, settings: &self.settings }
     }
 
-    /// Keeps every move for `work`, which gives nothing if it outgrows the memory limit.
     fn on_network<T>(
         &self,
         part: Part,
-        work: impl FnOnce(&Network) -> Result<Option<T>>,
+        ask: impl FnOnce(&Explored) -> Result<Result<T, Incomplete>>,
     ) -> Result<Result<T, Incomplete>> {
-        let Job { puzzle, start, settings } = self.job();
-        admit(puzzle, start, settings, "keeping every move", Network::least_bytes)?;
-        let starts = std::slice::from_ref(start);
-        let plan = NetworkPlan::new(puzzle, starts, settings, part);
-        let limit = settings.memory_limit();
-        let too_large = Incomplete::MemoryLimit { part, limit, may_be_endless: false };
-        Ok(match Network::new(puzzle, starts, settings, plan)? {
-            Ok(network) => work(&network)?.ok_or(too_large),
-            Err(why) => Err(settle_finiteness(self.job(), why)?),
-        })
+        self.keep_moves(part)?.map_or_else(|why| Ok(Err(why)), |explored| ask(&explored))
     }
 
     /// Searches until `condition` holds; or, with none, through everything.
