@@ -32,11 +32,18 @@ impl Circuit {
         self.can_reach(condition.negated()).negated()
     }
 
-    /// Every outcome and every trap can be reached from itself alone, so this asks about just those.
+    /// Every forest can reach an outcome or a trap, and no move leaves one. So this asks about just those.
     pub fn ends_in(&mut self, condition: Term) -> Term {
         let stays = self.always(condition);
         let can_come_to_stay = self.can_reach(stays);
         self.always(can_come_to_stay)
+    }
+
+    /// [`Self::ends_in`] where every play ends, so that one pass over the outcomes is enough.
+    pub fn at_every_outcome(&mut self, condition: Term) -> Term {
+        let number = self.as_number(condition);
+        let least = self.nest(Measure::Least, number);
+        Term { faults: least.faults, ..(!self.is_zero(least.value)).into() }
     }
 
     /// A fault of the argument at any forest that can be reached is a fault of the measure.

@@ -37,6 +37,7 @@ pub struct Scope {
     species: HashMap<String, usize>,
     definitions: HashMap<String, Term>,
     stable: Wire,
+    every_play_ends: bool,
     /// What the enclosing `for`s have bound, innermost last.
     variables: Vec<(String, usize)>,
     operations: usize,
@@ -44,11 +45,16 @@ pub struct Scope {
 
 impl Scope {
     /// `stable` builds the condition that no rule applies.
-    pub fn new(species: &[String], stable: impl FnOnce(&mut Circuit) -> Wire) -> Self {
+    pub fn new(
+        species: &[String],
+        every_play_ends: bool,
+        stable: impl FnOnce(&mut Circuit) -> Wire,
+    ) -> Self {
         let mut circuit = Circuit::default();
         Self {
             stable: stable(&mut circuit),
             circuit,
+            every_play_ends,
             species: species.iter().cloned().zip(0..).collect(),
             definitions: HashMap::default(),
             variables: Vec::new(),
@@ -214,6 +220,9 @@ impl Scope {
             ("distance", [condition]) => self.of_condition(Circuit::distance, condition)?,
             ("can_reach", [condition]) => self.of_condition(Circuit::can_reach, condition)?,
             ("always", [condition]) => self.of_condition(Circuit::always, condition)?,
+            ("ends_in", [condition]) if self.every_play_ends => {
+                self.of_condition(Circuit::at_every_outcome, condition)?
+            }
             ("ends_in", [condition]) => self.of_condition(Circuit::ends_in, condition)?,
             (name, _) if FUNCTIONS.contains(&name) => {
                 return Err(function.mistake(format!("`{}` takes one argument", function.text)));

@@ -51,7 +51,7 @@ impl Puzzle {
     pub const MAX_FILE_SIZE: u64 = 32 << 20;
 
     pub(crate) fn new(name: &str, source: &str, species: Vec<String>, rules: Vec<Rule>) -> Self {
-        let scope = Scope::new(&species, |circuit| {
+        let scope = Scope::new(&species, rules.iter().all(|rule| rule.growth() < 0), |circuit| {
             let guards =
                 rules.iter().map(|rule| rule.guard(circuit, |c, count| c.input(count, None)));
             let guards = guards.collect_vec();

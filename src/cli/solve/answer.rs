@@ -197,7 +197,10 @@ impl<'p> Answer<'p> {
         self.put("can_be_trapped", || json!(true));
         self.put("trap", || json!(forest));
         let way = way.describe(self.puzzle);
-        self.say("trap", format_args!("it need not settle: {way} leads into a trap at {forest}"));
+        self.say(
+            "trap",
+            format_args!("it need not settle: the play {way} leads into a trap at {forest}"),
+        );
     }
 
     pub fn no_trap_search(&mut self, why: &str) {
