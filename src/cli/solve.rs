@@ -3,15 +3,15 @@ mod odds;
 
 use itertools::Itertools;
 use magic_forest::{
-    Amount, Claim, Error, Explored, Fate, Forest, Formulas, Measure, Part, Puzzle, Quantity,
-    Result, Search, Solution, with_commas,
+    Amount, Claim, Error, Explored, Expression, Fate, Forest, Formulas, Measure, Part, Puzzle,
+    Quantity, Result, Search, Solution, Value,
 };
 use serde_json::json;
 
 use super::{Context, Status};
 use answer::Answer;
 
-/// Looking for a trap takes every move, which is many times slower than the search itself.
+/// A way into a trap takes every move, which is many times slower than the search itself.
 const MOST_FORESTS_FOR_TRAPS: u64 = 5_000_000;
 
 /// Search everything that one forest can reach, and give a strategy
@@ -80,9 +80,12 @@ impl Arguments {
             answer.put("until", || json!(text));
         }
         let solution = goal.is_none().then(|| search.solve()).transpose()?;
-        let fate = solution.as_ref().map_or(&Fate::Unknown, |solution| &solution.fate);
-        let known: Vec<_> =
-            shown.iter().map(|quantity| by_fate(puzzle, quantity, start, fate)).try_collect()?;
+        let needs_moves = self.odds || self.count;
+        let without_moves = |quantity: &Quantity| {
+            let Ok(expression) = puzzle.expression(&quantity.to_string()) else { return Ok(None) };
+            at_hand(&expression, start, solution.as_ref(), (!needs_moves).then_some(search))
+        };
+        let known: Vec<_> = shown.iter().map(without_moves).try_collect()?;
         if let Some(solution) = &solution {
             answer.solution(solution);
         }
@@ -118,7 +121,7 @@ impl Arguments {
         }
         for ((text, quantity), known) in self.show.iter().unique().zip(&shown).zip(known) {
             let value = match known {
-                Some(value) => Some(value),
+                Some(value) => Some(Amount::Whole(value)),
                 None => answer.ask(explored, |explored| explored.value(quantity))?,
             };
             answer.show(text, &value.unwrap_or(Amount::Unknown));
@@ -127,17 +130,21 @@ impl Arguments {
     }
 }
 
-/// The value of a quantity, if the counts and the fate of the start are enough to give it.
-fn by_fate(
-    puzzle: &Puzzle,
-    quantity: &Quantity,
+/// The value of an expression, if the counts and the solution give it, or else a sweep by `search`.
+fn at_hand(
+    expression: &Expression,
     start: &Forest,
-    fate: &Fate,
-) -> Result<Option<Amount>> {
-    let is_known = |measure: &Measure| *fate != Fate::Unknown && Measure::OF_FATE.contains(measure);
-    let expression = puzzle.expression(&quantity.to_string()).ok();
-    let expression = expression.filter(|expression| expression.measures().iter().all(is_known));
-    expression.map(|expression| expression.evaluate(start, fate).map(Amount::Whole)).transpose()
+    solution: Option<&Solution>,
+    search: Option<&Search>,
+) -> Result<Option<Value>> {
+    let solution = solution.filter(|solution| solution.fate != Fate::Unknown);
+    let is_known = |measure: &Measure| solution.is_some() && Measure::OF_FATE.contains(measure);
+    if expression.measures().iter().all(is_known) {
+        let fate = solution.map_or(&Fate::Unknown, |solution| &solution.fate);
+        return expression.evaluate(start, fate).map(Some);
+    }
+    let Some((search, solution)) = search.zip(solution) else { return Ok(None) };
+    search.value_by_sweep(expression, solution.totals.forests)
 }
 
 /// Says whether a forest that settles can also fall into a trap. Nobody asked, so a look that is
@@ -157,25 +164,29 @@ fn traps(
     if solution.fate.measures().is_none() || !puzzle.may_have_cycles() {
         return Ok(());
     }
-    let found = match explored {
-        Some(explored) => explored.trap()?.ok(),
-        None if solution.totals.forests > MOST_FORESTS_FOR_TRAPS => {
-            let most = with_commas(MOST_FORESTS_FOR_TRAPS);
-            answer.no_trap_search(&format!(
-                "past {most} forests, only --show 'ends_in(stable)' looks"
-            ));
-            return Ok(());
+    let forests = solution.totals.forests;
+    let mut is_trapped = false;
+    if explored.is_none() {
+        let trapped = puzzle.expression("can_reach(not can_reach(stable))")?;
+        match search.value_by_sweep(&trapped, forests)? {
+            Some(Value::Truth(false)) => return Ok(()),
+            value => is_trapped = value.is_some(),
         }
+    }
+    let way = match explored {
+        Some(explored) => explored.trap()?.ok(),
+        None if forests > MOST_FORESTS_FOR_TRAPS => None,
         None => match search.keep_moves(Part::Search) {
             Ok(Ok(explored)) => explored.trap()?.ok(),
             Ok(Err(_)) | Err(Error::TooLarge { .. }) => None,
             Err(error) => return Err(error),
         },
     };
-    match found {
-        Some(Some((forest, way))) => answer.trap(&forest, &way),
+    match way {
         Some(None) => {}
-        None => answer.no_trap_search("looking for one did not fit in memory"),
+        Some(way) => answer.trap(way),
+        None if is_trapped => answer.trap(None),
+        None => answer.unknown_trap(),
     }
     Ok(())
 }

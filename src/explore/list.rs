@@ -74,7 +74,8 @@ pub fn answers(
     settings: &Settings,
 ) -> Result<Answers> {
     forests.iter().try_for_each(|forest| puzzle.forest(forest.to_vec()).map(drop))?;
-    let (query, mut answers) = unanswered(draft, forests.len());
+    let (mut query, mut answers) = unanswered(draft, forests.len());
+    query.least_population = forests.iter().map(Forest::population).min().unwrap_or(0);
     let width = answers.width;
 
     // Where the population can rise, a forest's measures may need a bound well above its own.
@@ -161,7 +162,7 @@ fn by_sweep(
     let open = (0..forests.len()).filter(|&at| answers.is_unknown(at));
     let open = open.map(|at| (forests[at].population(), at)).sorted_unstable().collect_vec();
     let bounds = open.iter().map(|(population, _)| population.saturating_mul(factor)).collect_vec();
-    let Some(sweep) = sweep_for_list(puzzle, query, &bounds, settings) else { return Ok(()) };
+    let Some(sweep) = sweep_for_list(puzzle, query, &bounds, None, settings) else { return Ok(()) };
     settings.paths.note_taken(FastPath::SweepForList);
     let mut rest = &open[..];
     SweepPlan::new(&sweep, query).run(|layer| {

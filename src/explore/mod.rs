@@ -11,6 +11,7 @@ mod reference;
 mod search;
 mod stages;
 mod sweep;
+mod swept_start;
 mod totals;
 pub(crate) mod weighted;
 

@@ -249,3 +249,18 @@ fn counts_and_odds_are_refused_in_a_claim() {
     let clock = puzzle("species time | time -> 0");
     assert_eq!(shown(&clock, &clock.forest([3]).unwrap(), "time + 1").to_string(), "4");
 }
+
+#[test]
+fn a_start_has_the_same_values_by_a_sweep_and_by_its_moves() {
+    let mut random = Rng::with_seed(16);
+    let paths = Paths::default().force(FastPath::SweepForList, true);
+    let settings = Settings { paths, ..Settings::default() };
+    for (text, kind) in iproduct!(NESTED, &KINDS[..5]) {
+        let puzzle = random_puzzle(&mut random, 3, kind);
+        let start = random_forest(&mut random, &puzzle, 6);
+        let search = Search::new(&puzzle, &start).with(&settings);
+        let swept = search.value_by_sweep(&puzzle.expression(text).unwrap(), 1).unwrap();
+        let kept = shown(&puzzle, &start, text);
+        assert_eq!(swept.map(Amount::Whole), Some(kept), "{text} in {}", puzzle.source());
+    }
+}

@@ -193,19 +193,19 @@ impl<'p> Answer<'p> {
         }
     }
 
-    pub fn trap(&mut self, forest: &Forest, way: &Strategy) {
+    /// Says that a trap can be reached, with a way into one if that was found.
+    pub fn trap(&mut self, way: Option<(Forest, Strategy)>) {
         self.put("can_be_trapped", || json!(true));
-        self.put("trap", || json!(forest));
-        let way = way.describe(self.puzzle);
-        self.say(
-            "trap",
-            format_args!("it need not settle: the play {way} leads into a trap at {forest}"),
-        );
+        self.put("trap", || json!(way.as_ref().map(|(forest, _)| forest)));
+        let how = way.map_or("some play leads into a trap".into(), |(forest, way)| {
+            format!("the play {} leads into a trap at {forest}", way.describe(self.puzzle))
+        });
+        self.say("trap", format_args!("it need not settle: {how}"));
     }
 
-    pub fn no_trap_search(&mut self, why: &str) {
+    pub fn unknown_trap(&mut self) {
         self.put("can_be_trapped", || json!(null));
-        self.say("trap", format_args!("unknown: {why}"));
+        self.say("trap", "unknown: at this size, only --show 'ends_in(stable)' looks for one");
     }
 
     pub fn show(&mut self, text: &str, value: &Amount) {

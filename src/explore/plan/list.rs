@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::sweep::SweepPlan;
 use crate::explore::stages::Query;
 use crate::explore::sweep::Sweep;
+use crate::measures::Measure;
 use crate::paths::{FastPath, Prospect};
 use crate::puzzle::{Puzzle, Trend};
 use crate::settings::Settings;
@@ -16,19 +17,31 @@ const SWEPT_LAYER: f64 = 2e3;
 /// Rough nanoseconds to begin a search, and for each forest or run that it may reach.
 const SEARCH: f64 = 2e4;
 const SEARCHED_FOREST: f64 = 5.0;
+/// The same where every move is kept, as for a measure that is not part of a fate.
+const KEPT_FOREST: f64 = 100.0;
 
 /// The sweep that leaves the least work in all, for forests that need these `bounds`, which ascend.
+/// `reachable` is how many forests each of them reaches, if that is known.
 pub fn sweep_for_list<'p>(
     puzzle: &'p Puzzle,
     query: &Query,
     bounds: &[u64],
+    reachable: Option<u64>,
     settings: &Settings,
 ) -> Option<Sweep<'p>> {
     let per_forest = SWEPT_FOREST[usize::from(puzzle.trend() != Trend::Falls)];
+    let keeps_moves = !query.measures().iter().all(|measure| Measure::OF_FATE.contains(measure));
     let dimensions = puzzle.lattice().rank().clamp(1, puzzle.species().len());
     // With equal drops a search works on runs, which have one dimension less.
-    let dimensions = dimensions - usize::from(puzzle.equal_drop().is_some() && dimensions > 1);
-    let search = |max| SEARCH + SEARCHED_FOREST * space::forests_up_to(dimensions, max).min(1e12);
+    let has_runs = !keeps_moves && puzzle.equal_drop().is_some() && dimensions > 1;
+    let dimensions = dimensions - usize::from(has_runs);
+    let likely = |max| space::forests_up_to(dimensions, max).min(1e12);
+    let reached = |max| reachable.map_or_else(|| likely(max), |forests| forests as f64);
+    let search =
+        |max| SEARCH + reached(max) * if keeps_moves { KEPT_FOREST } else { SEARCHED_FOREST };
+    let first = if puzzle.trend() == Trend::Stays { query.least_population } else { 0 };
+    let up_to = |max| space::forests_up_to(puzzle.species().len(), max);
+    let skipped = first.checked_sub(1).map_or(0.0, up_to);
     let sweep = |max| Sweep::new(puzzle, max).with(settings);
     let fits = |max| SweepPlan::new(&sweep(max), query).bytes <= settings.memory_limit() as f64;
     let largest = bounds.last()?.min(&Sweep::MAX_POPULATION);
@@ -38,8 +51,7 @@ pub fn sweep_for_list<'p>(
     let costs = bounds.iter().take_while(|&&max| max <= largest).dedup_with_count();
     let costs = costs.map(|(count, &max)| {
         saved += count as f64 * search(max);
-        let forests = space::forests_up_to(puzzle.species().len(), max);
-        (per_forest * forests + SWEPT_LAYER * max as f64 - saved, max)
+        (per_forest * (up_to(max) - skipped) + SWEPT_LAYER * (max - first) as f64 - saved, max)
     });
     let cheapest = costs.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|&(_, max)| fits(max));
     let prospect = match cheapest {

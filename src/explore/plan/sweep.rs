@@ -105,6 +105,17 @@ impl<'a> SweepPlan<'a> {
         Trend::of(self.rules.iter().copied())
     }
 
+    /// The first layer that is solved.
+    pub fn first_layer(&self) -> u64 {
+        if self.sweep.puzzle.trend() == Trend::Stays { self.query.least_population } else { 0 }
+    }
+
+    /// How many forests are solved.
+    pub fn forests(&self) -> f64 {
+        let below = self.first_layer().checked_sub(1);
+        self.sweep.forests() - below.map_or(0.0, |max| space::forests_up_to(self.species(), max))
+    }
+
     fn species(&self) -> usize {
         self.sweep.puzzle.species().len()
     }

@@ -179,7 +179,7 @@ impl<'p> Search<'p> {
         Graph::from_start(self.puzzle, &self.start, &self.settings)
     }
 
-    fn job(&self) -> Job<'_> {
+    pub(in crate::explore) fn job(&self) -> Job<'_> {
         Job { puzzle: self.puzzle, start: &self.start, settings: &self.settings }
     }
 

@@ -16,6 +16,8 @@ pub struct Query {
     pub labels: Vec<(Wire, u64)>,
     /// Whether the caller counts forests by value.
     pub is_tallied: bool,
+    /// The caller reads no layer below this. Where no move changes the population, those are skipped.
+    pub least_population: u64,
 }
 
 impl Query {

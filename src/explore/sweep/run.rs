@@ -94,12 +94,13 @@ impl SweepPlan<'_> {
     fn deliver(&self, client: &mut dyn Client) -> Result<Totals> {
         let (sweep, vectors) = (self.sweep, self.summary.vectors);
         sweep.settings.paths.announce(&self.summary);
-        sweep.settings.progress.start(Some(sweep.forests() as u64));
+        sweep.settings.progress.start(Some(self.forests() as u64));
         let geometry =
             Geometry::new(sweep.puzzle.species().len(), self.tail, sweep.max, &self.rules);
         #[cfg(test)]
         let geometry = crate::space::planted::apply(geometry);
-        let mut delivery = Delivery { client, layers: 0, totals: Totals::default() };
+        let layers = self.first_layer() as usize;
+        let mut delivery = Delivery { client, layers, totals: Totals::default() };
         for (number, &limits) in self.attempts.iter().enumerate() {
             let layout = Layout::new(self.query, limits);
             if number > 0 {
@@ -145,7 +146,8 @@ impl Attempt<'_, '_> {
         // Finished bands, the most recent first, and those whose memory can be used again.
         let mut below = VecDeque::<Band>::new();
         let mut spare = Vec::new();
-        for first in (0..end).step_by(layers_in_band * self.plan.bands_at_once) {
+        let lowest = self.plan.first_layer() as usize;
+        for first in (lowest..end).step_by(layers_in_band * self.plan.bands_at_once) {
             let starts = (first..end).step_by(layers_in_band).take(self.plan.bands_at_once);
             let bands = starts.map(|start| Band {
                 populations: start..start + layers_in_band,
