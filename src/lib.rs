@@ -14,12 +14,13 @@
 //! |---|---|
 //! | read a puzzle, and derive its classes | [`Puzzle`] |
 //! | search every forest up to a population, and check claims | [`Sweep`] |
+//! | do so for listed forests, or for the inputs of a protocol | [`Starts`] |
 //! | count them by class, or read a layer as slices | [`Sweep::census`], [`Sweep::for_each_layer`] |
 //! | search from one forest: strategies, counts and odds | [`Search`] |
 //! | hold the graph itself | [`Graph`] |
 //! | write tables, charts and pages | [`Table`], [`Report`], [`Survey`] |
 //! | prove or guess a formula | [`Prover`] |
-//! | limit memory, watch or cancel a job | [`Settings`] |
+//! | limit memory, watch or cancel a job | [`Settings`], given to the job's `with` |
 //! | see or force the paths that a job takes | [`Paths`] |
 
 mod census;
@@ -39,12 +40,15 @@ mod report;
 mod settings;
 mod signals;
 mod space;
+mod starts;
 mod survey;
 mod text;
 mod theory;
 
 pub use census::{Census, Spread, Statistics};
-pub use claims::{Check, Evidence, Family, FormulaValue, Formulas, Method, Side, Verdict};
+pub use claims::{
+    Check, CheckedFormulas, Evidence, Family, FormulaValue, Formulas, Method, Side, Verdict,
+};
 pub use error::{Error, Fault, Malformed, Result};
 pub use explore::{
     Amount, Approach, Component, Count, Counts, Explored, Graph, Incomplete, LayerValues, Odds,
@@ -58,9 +62,10 @@ pub use measures::{Fate, Measure, Measures};
 pub use num_rational::BigRational;
 pub use paths::{Choice, FastPath, Paths, Plan};
 pub use puzzle::{BUILTINS, Builtin, Invariant, Puzzle, Rule, StableFamilies, StableFamily};
-pub use report::{ForestReader, GraphFormat, Report, Summary, Table};
+pub use report::{GraphFormat, Report, Summary, Table, Traps};
 pub use settings::{Progress, Settings};
 pub use signals::ignores_signal;
+pub use starts::{ForestReader, Forests, Starts};
 pub use survey::{Entry, Shape, Survey, SurveyRow, Surveyed};
 pub use text::with_commas;
 pub use theory::{Guess, GuessVerdict, Proof, ProofVerdict, Prover, Solver};

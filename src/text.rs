@@ -92,3 +92,11 @@ pub fn with_commas(number: impl Display) -> String {
     }
     text
 }
+
+/// The I/O error inside a CSV error, so that a closed pipe can still be told from a full disk.
+pub(crate) fn csv_failure(error: csv::Error) -> std::io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(cause) => cause,
+        other => std::io::Error::other(format!("{other:?}")),
+    }
+}

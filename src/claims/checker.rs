@@ -7,19 +7,15 @@ use std::ops::ControlFlow;
 
 use itertools::Itertools;
 
-use super::evidence::{self, Failing};
-use super::families;
+use super::evidence::Failing;
 use super::inspector::{Inspector, Notes, Outputs};
-use super::verdict::{Check, Method, Verdict};
+use super::trial::{MOST_KEPT, Trial};
+use super::verdict::Check;
 use crate::error::{Error, Fault, Result};
 use crate::explore::{Graph, Layer, Query, Sweep};
 use crate::expr::{Circuit, Claim, Wire};
-use crate::forest::Forest;
-use crate::puzzle::Declared;
 use crate::settings::in_pool;
 
-/// How many counts of failing forests are kept for each claim, to find families among them.
-const MOST_KEPT: usize = 80_000;
 /// What is kept for so many claims is within the program's own memory.
 const FEW_CLAIMS: usize = 8;
 
@@ -40,11 +36,13 @@ impl Sweep<'_> {
         Ok(in_pool(|| self.check_all(std::slice::from_ref(claim), false))?.remove(0))
     }
 
+    pub(crate) fn bytes_to_check(&self, claims: &[Claim], with_class: bool) -> f64 {
+        let mut query = Query::default();
+        Checker::new(self, claims, with_class, &mut query).bytes() + self.bytes(&query)
+    }
+
     pub(crate) fn check_all(&self, claims: &[Claim], with_class: bool) -> Result<Vec<Check>> {
-        self.admit_by(|sweep| {
-            let mut query = Query::default();
-            Checker::new(sweep, claims, with_class, &mut query).bytes() + sweep.bytes(&query)
-        })?;
+        self.admit_by(|sweep| sweep.bytes_to_check(claims, with_class))?;
         let mut query = Query::default();
         let mut checker = Checker::new(self, claims, with_class, &mut query);
         let mut inspectors =
@@ -65,20 +63,6 @@ pub struct Checker<'a> {
     trials: Vec<Trial<'a>>,
     trouble: usize,
     fault: usize,
-}
-
-/// One claim, or else the invariance of the class, and how it has fared so far.
-#[derive(Default)]
-struct Trial<'a> {
-    claim: Option<&'a Claim>,
-    outputs: Outputs,
-    checked: u64,
-    unknown: u64,
-    failures: u64,
-    smallest: Option<(Forest, Failing)>,
-    /// The counts of all the failures in the layers before `kept_below`, one after another.
-    kept: Vec<u32>,
-    kept_below: u64,
 }
 
 impl<'a> Checker<'a> {
@@ -186,7 +170,8 @@ impl<'a> Checker<'a> {
             self.trials[0] = class_on_graph(self.sweep, self.room())?;
         }
         let trials = self.trials.iter().skip(usize::from(!self.with_class));
-        trials.map(|trial| trial.verdict(self.sweep)).collect()
+        let Sweep { puzzle, max, settings } = self.sweep;
+        trials.map(|trial| trial.verdict(puzzle, *max, settings)).collect()
     }
 }
 
@@ -211,7 +196,7 @@ fn add_class(sweep: &Sweep, query: &mut Query, faults: &mut Vec<Wire>) -> Output
     outputs
 }
 
-fn add_claim(claim: &Claim, query: &mut Query, faults: &mut Vec<Wire>) -> Outputs {
+pub fn add_claim(claim: &Claim, query: &mut Query, faults: &mut Vec<Wire>) -> Outputs {
     let circuit = &mut query.draft.circuit;
     let holds = claim.condition().copy_into(circuit);
     let unknown = circuit.is_unknown(&holds.wires());
@@ -256,47 +241,6 @@ fn class_on_graph(sweep: &Sweep, room: usize) -> Result<Trial<'static>> {
         trial.keep(failing.into_iter(), room);
     }
     Ok(trial)
-}
-
-impl Trial<'_> {
-    /// Keeps the failures of the next layer, unless there have been too many.
-    fn keep(&mut self, forests: impl Iterator<Item = Forest>, room: usize) {
-        if self.failures <= room as u64 {
-            self.kept.extend(forests.flat_map(|forest| forest.0).map(|count| count as u32));
-            self.kept_below += 1;
-        }
-    }
-
-    fn verdict(&self, sweep: &Sweep) -> Result<Check> {
-        let Sweep { puzzle, max, settings } = sweep;
-        let evidence = self.smallest.as_ref().map(|(forest, failing)| match self.claim {
-            Some(claim) => evidence::against_claim(puzzle, claim, forest, failing, settings),
-            None => evidence::against_class(puzzle, forest),
-        });
-        let kept = self.kept.chunks(puzzle.species().len());
-        let kept = kept.map(|counts| Forest(counts.iter().copied().map(u64::from).collect()));
-        let (families, cover_kept) = families::find(&kept.collect_vec(), self.kept_below);
-        Ok(Check {
-            name: self.claim.map_or(Declared::INVARIANCE, Claim::name).to_owned(),
-            claim: match self.claim {
-                Some(claim) => claim.condition().to_string(),
-                None => "no move changes the class".into(),
-            },
-            verdict: match (self.failures, self.unknown) {
-                (0, 0) => Verdict::Holds,
-                (0, _) => Verdict::Incomplete,
-                _ => Verdict::Fails,
-            },
-            method: Method::Enumerated,
-            unit: if self.claim.is_some() { "forests" } else { "moves" },
-            checked: self.checked,
-            failures: self.failures,
-            counterexample: self.smallest.as_ref().map(|(forest, _)| forest.clone()),
-            evidence: evidence.transpose()?,
-            families,
-            families_cover_all: cover_kept && self.kept_below > *max,
-        })
-    }
 }
 
 #[cfg(test)]

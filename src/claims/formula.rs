@@ -26,29 +26,48 @@ pub struct FormulaValue<'p> {
     pub value: Value,
 }
 
-/// A puzzle's formulas, none of which fails on the smallest forests.
+/// A puzzle's formulas, which answer for any forest once they have been checked.
 ///
 /// ```
-/// use magic_forest::{Formulas, Puzzle, Settings, Value};
+/// use magic_forest::{Formulas, Puzzle, Value};
 ///
 /// let puzzle = Puzzle::load("classic")?;
-/// let formulas = Formulas::new(&puzzle, &Settings::default())?;
+/// let formulas = Formulas::new(&puzzle).check()?;
 /// assert_eq!(formulas.at(&puzzle.forest([17, 55, 6])?)?[0].value, Value::Number(23));
 /// # Ok::<(), magic_forest::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Formulas<'p> {
     puzzle: &'p Puzzle,
+    settings: Settings,
+}
+
+/// A puzzle's formulas, none of which fails on the smallest forests.
+#[derive(Clone, Debug)]
+pub struct CheckedFormulas<'p> {
+    puzzle: &'p Puzzle,
     checked_max: u64,
     checked: u64,
 }
 
 impl<'p> Formulas<'p> {
+    /// The puzzle's claims of a shape such as `best == EXPR`.
+    pub fn new(puzzle: &'p Puzzle) -> Self {
+        Self { puzzle, settings: Settings::default() }
+    }
+
+    /// The same job, run as `settings` say.
+    #[must_use]
+    pub fn with(self, settings: &Settings) -> Self {
+        Self { settings: settings.clone(), ..self }
+    }
+
     /// Tries each formula of the puzzle on up to 200,000 of the smallest forests.
     ///
     /// # Errors
     /// The puzzle has no formula, one of them is false, or the job was cancelled.
-    pub fn new(puzzle: &'p Puzzle, settings: &Settings) -> Result<Self> {
+    pub fn check(&self) -> Result<CheckedFormulas<'p>> {
+        let Self { puzzle, settings } = self;
         let mut checks = Vec::new();
         for claim in puzzle.claims().iter().filter(|claim| claim.formula().is_some()) {
             let check = quick_check(puzzle, claim, settings)?;
@@ -67,9 +86,11 @@ impl<'p> Formulas<'p> {
             let message = "has no claim of the shape `best == EXPR` or `steps == EXPR`";
             return Err(Error::Input(format!("the puzzle {} {message}", puzzle.name())));
         };
-        Ok(Self { puzzle, checked_max: least.max, checked: least.checked })
+        Ok(CheckedFormulas { puzzle, checked_max: least.max, checked: least.checked })
     }
+}
 
+impl<'p> CheckedFormulas<'p> {
     /// The population up to which the formulas were tried.
     pub fn checked_max(&self) -> u64 {
         self.checked_max

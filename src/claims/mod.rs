@@ -5,14 +5,16 @@ mod evidence;
 mod families;
 mod formula;
 mod inspector;
+mod listed;
 mod quick;
+mod trial;
 mod verdict;
 
 pub(crate) use checker::Checker;
 pub(crate) use evidence::against_class;
 pub use evidence::{Evidence, Side};
 pub use families::Family;
-pub use formula::{FormulaValue, Formulas};
+pub use formula::{CheckedFormulas, FormulaValue, Formulas};
 pub(crate) use inspector::Inspector;
 pub(crate) use quick::{
     QuickCheck, SMALL_POPULATION, Trial, on_small_forests, quick_check, try_at,

@@ -12,7 +12,7 @@ use crate::forest::Forest;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
-    /// It is true for every forest up to the bound.
+    /// It is true for every forest up to the bound, or for every start.
     Holds,
     /// It is true where it could be tried, but some fate that it depends on is unknown.
     Incomplete,

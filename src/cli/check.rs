@@ -1,25 +1,27 @@
-//! The command `check`, which tests claims on every forest up to a bound.
+//! The command `check`, which tests claims on every forest up to a bound, or on chosen ones.
 
-use magic_forest::{Check, Result, Sweep, Verdict, with_commas};
+use magic_forest::{Check, Forests, Result, Verdict, with_commas};
 use serde_json::json;
 
 use super::output::{Output, counted};
-use super::{Context, Status, parse_count};
+use super::starts::Which;
+use super::{Context, Status};
 
-/// Test the puzzle's claims, or the one given, on every forest up to N
+/// Test the puzzle's claims, or the one given, on every forest up to N or in a file
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   magic-forest check --max 500
   magic-forest check 'eee => wins(lions)' --max 100
-  magic-forest check --puzzle k-species --species 6 --max 30")]
+  magic-forest check --puzzle k-species --species 6 --max 30
+  magic-forest check 'q1 >= 4 => ends_in(q4 == N)' --puzzle flock-of-birds --inputs q0,q1 --max 40
+  magic-forest check 'can_survive(lions)' --from my-forests.csv")]
 pub struct Arguments {
     /// A condition; it may use the puzzle's definitions and class labels
     #[arg(value_name = "EXPR", allow_hyphen_values = true)]
     claim: Option<String>,
-    /// The largest population
-    #[arg(long, value_name = "N", value_parser = parse_count, allow_negative_numbers = true)]
-    max: u64,
+    #[command(flatten)]
+    which: Which,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -28,15 +30,20 @@ pub struct Arguments {
 impl Arguments {
     pub(super) fn run(self, context: &mut Context) -> Result<Status> {
         let puzzle = context.puzzle()?;
-        let sweep = Sweep::new(&puzzle, self.max).with(&context.settings);
-        let checks = match &self.claim {
-            Some(text) => vec![sweep.check_claim(&puzzle.claim(text)?)?],
-            None => sweep.check()?,
+        let claim = self.claim.map(|text| puzzle.claim(&text)).transpose()?;
+        let checks = match (self.which.job(&puzzle, &context.settings)?, &claim) {
+            (Forests::Sweep(sweep), Some(claim)) => vec![sweep.check_claim(claim)?],
+            (Forests::Sweep(sweep), None) => sweep.check()?,
+            (Forests::Starts(starts), Some(claim)) => vec![starts.check_claim(claim)?],
+            (Forests::Starts(starts), None) => starts.check()?,
         };
         if self.json {
-            context
-                .out
-                .json(&json!({ "puzzle": puzzle.name(), "max": self.max, "claims": checks }))?;
+            let mut json = json!({ "puzzle": puzzle.name(), "max": self.which.max });
+            if let Some(inputs) = &self.which.inputs {
+                json["inputs"] = inputs.iter().map(|name| name.trim()).collect();
+            }
+            json["claims"] = json!(checks);
+            context.out.json(&json)?;
         } else {
             print(&mut context.out, &checks)?;
         }
@@ -53,6 +60,9 @@ pub fn print(out: &mut Output, checks: &[Check]) -> Result<()> {
             Verdict::Holds => format!("holds on all {checked}"),
             Verdict::Fails => {
                 format!("fails on {} of {checked}", with_commas(check.failures))
+            }
+            Verdict::Incomplete if *unit == "moves" => {
+                format!("incomplete: the search was cut short; holds on the starts' own {checked}")
             }
             Verdict::Incomplete => {
                 format!("incomplete: holds on the {checked} whose fate is known")

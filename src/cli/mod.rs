@@ -16,6 +16,7 @@ mod puzzles;
 mod report;
 pub mod signals;
 mod solve;
+mod starts;
 mod status;
 mod survey;
 mod table;

@@ -48,6 +48,9 @@ impl Arguments {
                 self.max,
                 output::totals(summary.totals)
             ))?;
+            if let Some(warning) = summary.traps.warning() {
+                out.line(format_args!("traps: {warning}"))?;
+            }
             check::print(out, &summary.claims)?;
             out.line(format_args!("wrote {}", folder.join("index.html").display()))?;
         }

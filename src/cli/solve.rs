@@ -57,7 +57,7 @@ impl Arguments {
         let start = super::start(&puzzle, &self.counts)?;
         let mut answer = Answer::new(&puzzle, &start, self.json)?;
         if self.formula {
-            answer.formulas(&Formulas::new(&puzzle, &context.settings)?, &start)?;
+            answer.formulas(&Formulas::new(&puzzle).with(&context.settings).check()?, &start)?;
         } else {
             let search = Search::new(&puzzle, &start).with(&context.settings);
             self.search(&puzzle, &start, &search, &mut answer)?;

@@ -9,10 +9,9 @@ use super::network::Network;
 use super::plan::{SweepPlan, sweep_for_list};
 use super::reached::Reached;
 use super::reference::Definitions;
-use super::search::{admit, check_counts};
 use super::stages::Query;
 use super::sweep::Fates;
-use super::{Graph, Incomplete, Part, Search};
+use super::{Graph, Part, Search};
 use crate::error::Result;
 use crate::expr::{Circuit, Draft, Oracle, by_fate};
 use crate::forest::Forest;
@@ -106,22 +105,6 @@ pub fn answers(
     Ok(answers)
 }
 
-/// As [`answers`], by one search of just what the forests reach. If that is cut short, why.
-pub fn answers_reached(
-    puzzle: &Puzzle,
-    forests: &[Forest],
-    draft: &Draft,
-    settings: &Settings,
-) -> Result<Result<Answers, Incomplete>> {
-    forests.iter().try_for_each(|forest| check_counts(puzzle, forest))?;
-    let network = match Network::of(puzzle, forests, settings, Part::Search)? {
-        Ok(network) => network,
-        Err(why) => return Ok(Err(why)),
-    };
-    let starts = (0..forests.len()).map(|place| network.start(place) as u32).collect_vec();
-    Ok(answers_on(&network, &starts, draft)?.ok_or_else(|| network.too_large(Part::Search)))
-}
-
 /// The outputs of `draft` at some forests of a network; nothing if that does not fit in memory.
 pub fn answers_on(network: &Network, forests: &[u32], draft: &Draft) -> Result<Option<Answers>> {
     let (query, mut answers) = unanswered(draft, forests.len());
@@ -199,7 +182,6 @@ pub fn oracle<'a>(
         return Ok(Box::new(move |circuit, wires| by_fate(forest, &fate)(circuit, wires)));
     }
     if !settings.reference {
-        admit(puzzle, forest, settings, "keeping every move", Network::least_bytes)?;
         let starts = std::slice::from_ref(forest);
         if let Ok(network) = Network::of(puzzle, starts, settings, Part::Search)?
             && let Some(reached) = Reached::for_query(&network, query)?

@@ -18,7 +18,7 @@ pub(crate) mod weighted;
 pub use chain::{Amount, Count, Counts, Odds, Probability, Real, WideFloat};
 pub use incomplete::{Incomplete, Part};
 pub use list::fates;
-pub(crate) use list::{Answers, answers, answers_on, answers_reached, oracle};
+pub(crate) use list::{Answers, answers, answers_on, oracle};
 pub(crate) use plan::SweepPlan;
 pub use reference::{Component, Graph};
 pub use search::{Approach, Explored, Search, Solution, Strategy};

@@ -8,6 +8,7 @@ use super::packed::bfs::{Arrivals, Bfs, Halt, Visitor};
 use super::packed::map::{PackedMap, with_words};
 use super::packed::packing::{Outgrown, Packing};
 use super::plan::search::NetworkPlan;
+use super::search::{admit, check_counts};
 use crate::error::Result;
 use crate::explore::{Incomplete, Part};
 use crate::forest::Forest;
@@ -48,6 +49,10 @@ impl<'a> Network<'a> {
         settings: &'a Settings,
         part: Part,
     ) -> Result<Result<Self, Incomplete>> {
+        starts.iter().try_for_each(|start| check_counts(puzzle, start))?;
+        if let Some(largest) = starts.iter().max() {
+            admit(puzzle, largest, settings, "keeping every move", Self::least_bytes)?;
+        }
         Self::new(puzzle, starts, settings, NetworkPlan::new(puzzle, starts, settings, part))
     }
 

@@ -32,5 +32,7 @@ pub const BUILTINS: &[Builtin] = builtins![
     "ring",
     "rock-paper-scissors",
     "approximate-majority",
+    "exact-majority",
+    "flock-of-birds",
     "weighted",
 ];

@@ -1,7 +1,5 @@
 //! Small pieces of CSV, written in memory.
 
-use std::io;
-
 use crate::text::cell;
 
 /// Rows of text as CSV, with no cell that a spreadsheet would run.
@@ -16,12 +14,4 @@ pub fn csv_bytes<R: IntoIterator<Item: AsRef<str>>>(rows: impl IntoIterator<Item
 
 pub fn csv_line(cells: impl IntoIterator<Item: AsRef<str>>) -> Vec<u8> {
     csv_bytes([cells])
-}
-
-/// The I/O error inside a CSV error, so that a closed pipe can still be told from a full disk.
-pub fn csv_failure(error: csv::Error) -> io::Error {
-    match error.into_kind() {
-        csv::ErrorKind::Io(cause) => cause,
-        other => io::Error::other(format!("{other:?}")),
-    }
 }

@@ -49,7 +49,7 @@ impl Graph<'_> {
         match format {
             GraphFormat::Dot => export.dot(out),
             GraphFormat::GraphMl => export.graphml(out),
-            GraphFormat::Csv => export.csv(out).map_err(super::csv_failure),
+            GraphFormat::Csv => export.csv(out).map_err(crate::text::csv_failure),
         }
         .map_err(Error::at("the graph"))
     }

@@ -91,6 +91,7 @@ pub fn report<'c>(
             (with_commas(totals.forests)) " forests, " (with_commas(totals.moves)) " moves, "
             (with_commas(totals.stable)) " stable."
             @if summary.never > 0 { " " (with_commas(summary.never)) " forests never settle." }
+            @if let Some(warning) = summary.traps.warning() { " " strong.fails { "Traps:" } " " (warning) "." }
             @if summary.unknown > 0 {
                 " " strong.incomplete { "Incomplete:" } " moves from " (with_commas(summary.unknown))
                 " forests lead past the bound, so their fate is unknown."

@@ -2,9 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::csv_failure;
 use crate::census::{Census, Statistics};
-use crate::text::cell;
+use crate::text::{cell, csv_failure};
 
 /// Writes one table of a census.
 pub type Writer = fn(&Census, &mut dyn Write) -> io::Result<()>;

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::traps::Traps;
 use crate::claims::Check;
 use crate::explore::Totals;
 
@@ -26,6 +27,8 @@ pub struct Summary {
     pub never: u64,
     /// The forests from which moves lead past the bound.
     pub unknown: u64,
+    /// The forests that can settle, but can also fall into a trap.
+    pub traps: Traps,
     /// The invariants whose values make up class labels, where the file declares no classes.
     pub class_invariants: Vec<String>,
     /// Whether there were so many classes that the statistics put `*` for some invariants.

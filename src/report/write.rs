@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::charts::{self, Chart, Groups, Triangle};
 use super::folder::{self, Folder, GENERATOR, SUMMARY};
-use super::{Summary, Table, page, statistics_files};
+use super::{Summary, Table, Traps, page, statistics_files};
 use crate::census::Census;
 use crate::error::{Error, Result};
 use crate::explore::Sweep;
@@ -66,7 +66,8 @@ impl<'p> Report<'p> {
                 triangle = Triangle::new(&self.sweep, layer, classes, &Groups::new(classes, tally));
             })
         })?;
-        let summary = self.summary(&census, files);
+        let traps = Traps::find(&self.sweep, &census)?;
+        let summary = self.summary(&census, traps, files);
 
         // A long search gives the folder time to change.
         let folder = Folder::check(out, &summary.files)?;
@@ -96,10 +97,11 @@ impl<'p> Report<'p> {
         Ok(summary)
     }
 
-    /// The memory for the census, or for its result beside the sweep for forests.csv.
+    /// The memory for the census, or for its result beside the sweep for traps or for forests.csv.
     fn bytes(&self) -> f64 {
         let table = self.sweep.as_far_as_needed_for(self.last_in_table());
-        let afterwards = Census::result_bytes(&self.sweep) + Table::new(table.puzzle).bytes(&table);
+        let later = Table::new(table.puzzle).bytes(&table).max(Traps::bytes(&self.sweep));
+        let afterwards = Census::result_bytes(&self.sweep) + later;
         Census::bytes(&self.sweep, &[Measure::Winners]).max(afterwards)
     }
 
@@ -121,12 +123,12 @@ impl<'p> Report<'p> {
 
     fn write_forests(&self, path: &Path) -> Result<()> {
         let Sweep { puzzle, settings, .. } = &self.sweep;
-        let file = File::create(path).map_err(Error::at(path))?;
+        let mut file = File::create(path).map_err(Error::at(path))?;
         let sweep = self.sweep.clone().with(&settings.part());
-        Table::new(puzzle).write_layers(&sweep, self.last_in_table(), file).map(drop)
+        Table::new(puzzle).write_layers(&sweep, self.last_in_table(), &mut file).map(drop)
     }
 
-    fn summary(&self, census: &Census, files: Vec<String>) -> Summary {
+    fn summary(&self, census: &Census, traps: Traps, files: Vec<String>) -> Summary {
         let Sweep { puzzle, max, .. } = self.sweep;
         let mut command = vec!["magic-forest".to_owned(), "report".into()];
         command.extend(puzzle.options().iter().cloned().chain(["--max".into(), max.to_string()]));
@@ -146,6 +148,7 @@ impl<'p> Report<'p> {
             totals: census.totals,
             never: overall.never,
             unknown: overall.unknown,
+            traps,
             class_invariants: invariants
                 .into_iter()
                 .flatten()

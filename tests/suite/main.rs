@@ -19,7 +19,6 @@ mod odds;
 mod outputs;
 #[cfg(target_os = "linux")]
 mod peak;
-mod recipes;
 mod reference;
 mod relatives;
 mod reports;

@@ -348,7 +348,7 @@ fn impossible_values_of_formulas_are_refused() {
     ] {
         let puzzle = puzzle(&format!("species a b | a + b -> 0 | {}", claims.join(" | ")));
         let forest = puzzle.forest(counts).unwrap();
-        let formulas = Formulas::new(&puzzle, &Settings::default());
+        let formulas = Formulas::new(&puzzle).check();
         let error = formulas.and_then(|formulas| formulas.at(&forest)).unwrap_err().to_string();
         assert!(error.contains(cause), "{claims:?}: {error}");
     }
@@ -374,7 +374,8 @@ fn true_values_of_formulas_are_never_refused() {
         }
         let puzzle = puzzle(&text);
         let small = Settings { memory: Some(8_000), ..Settings::default() };
-        let values = Formulas::new(&puzzle, &small).and_then(|formulas| formulas.at(&forest));
+        let values =
+            Formulas::new(&puzzle).with(&small).check().and_then(|formulas| formulas.at(&forest));
         assert_eq!(values.unwrap_or_else(|error| panic!("{text}{error}")).len(), 3);
     }
 }

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use itertools::Itertools;
-use magic_forest::{Fate, ForestReader, Puzzle, Settings, Table, parse_count};
+use magic_forest::{Fate, ForestReader, Puzzle, Settings, Starts, Table, parse_count};
 
 use crate::support::*;
 
@@ -286,6 +286,7 @@ fn a_stream_is_written_before_it_has_been_read_to_its_end() {
     let settings = Settings { memory: Some(1 << 20), ..Settings::default() };
     let forests = ForestReader::new(&classic, "list", list.as_bytes()).unwrap();
     let mut out = Vec::new();
-    assert_refused(Table::new(&classic).write_stream(forests, &settings, &mut out), "row 5002");
+    let starts = Starts::stream(&classic, forests).with(&settings);
+    assert_refused(Table::new(&classic).write(starts, &mut out), "row 5002");
     assert!(String::from_utf8(out).unwrap().lines().count() > 2500);
 }

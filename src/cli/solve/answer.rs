@@ -5,8 +5,8 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 use magic_forest::{
-    Amount, Approach, Claim, Explored, Fate, Forest, Formulas, Incomplete, Measure, Odds, Puzzle,
-    Result, Solution, Strategy, Value, with_commas,
+    Amount, Approach, CheckedFormulas, Claim, Explored, Fate, Forest, Incomplete, Measure, Odds,
+    Puzzle, Result, Solution, Strategy, Value, with_commas,
 };
 use num_traits::Zero;
 use serde::ser::{Serialize, SerializeMap, Serializer};
@@ -273,7 +273,7 @@ impl<'p> Answer<'p> {
         self.way(way);
     }
 
-    pub fn formulas(&mut self, formulas: &Formulas, start: &Forest) -> Result<()> {
+    pub fn formulas(&mut self, formulas: &CheckedFormulas, start: &Forest) -> Result<()> {
         let values = formulas.at(start)?;
         self.put("searched", || json!(false));
         self.put("method", || json!("formula"));

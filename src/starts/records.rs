@@ -155,7 +155,7 @@ impl<R: Read> Records<R> {
                 (first_line, Err(Failure::Malformed(why)))
             }
             Err(_) if text.is_malformed() => (next_line, Err(Failure::Malformed(NOT_TEXT))),
-            Err(error) => (next_line, Err(Failure::Io(super::csv_failure(error)))),
+            Err(error) => (next_line, Err(Failure::Io(crate::text::csv_failure(error)))),
         };
         self.line = line;
         result

@@ -1,1 +1,0 @@
-//! The built-in protocols, and the answers that the recipes give.
