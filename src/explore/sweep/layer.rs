@@ -58,14 +58,12 @@ impl Layer<'_> {
 
     /// As [`Self::read`], for places that are picked one by one.
     pub fn gather(&self, places: &[usize], mut visit: impl FnMut(&Block)) {
-        let mut rows = Spans::default();
-        for some in places.chunks(self.longest_stretch) {
-            rows.clear();
-            for &place in some {
-                self.view.geometry.add_spans(self.population, place..place + 1, &mut rows);
-            }
-            (self.answer)(&self.view, &rows, &mut visit);
-        }
+        self.in_picked_spans(places, &mut |rows| (self.answer)(&self.view, rows, &mut visit));
+    }
+
+    /// Tells layouts apart: a program serves all layers for which this is the same.
+    pub fn layout_key(&self) -> i64 {
+        self.view.layout.limits.most_moves
     }
 
     /// A program for [`Self::read_with`]. It reads no measure that the query does not.
@@ -84,6 +82,17 @@ impl Layer<'_> {
         self.in_spans(places, &mut |rows| self.view.run(machine, (rows, &rows.spans), &mut visit));
     }
 
+    /// As [`Self::gather`], with another program than the query's.
+    pub fn gather_with(
+        &self,
+        machine: &mut Machine,
+        places: &[usize],
+        mut visit: impl FnMut(&Block),
+    ) {
+        let mut run = |rows: &Spans| self.view.run(machine, (rows, &rows.spans), &mut visit);
+        self.in_picked_spans(places, &mut run);
+    }
+
     /// Evaluates wires at one forest. They read no measure that the query does not.
     pub fn oracle(&self, place: usize) -> Box<Oracle<'_>> {
         let forest = self.forest(place);
@@ -91,6 +100,17 @@ impl Layer<'_> {
             let (circuit, wires) = self.view.layout.lower(source, wires);
             Ok(circuit.evaluate(&wires, &|input| self.view.input_at(input, place, &forest)))
         })
+    }
+
+    fn in_picked_spans(&self, places: &[usize], visit: &mut dyn FnMut(&Spans)) {
+        let mut rows = Spans::default();
+        for some in places.chunks(self.longest_stretch) {
+            rows.clear();
+            for &place in some {
+                self.view.geometry.add_spans(self.population, place..place + 1, &mut rows);
+            }
+            visit(&rows);
+        }
     }
 
     fn in_spans(&self, places: Range<usize>, visit: &mut dyn FnMut(&Spans)) {

@@ -44,6 +44,12 @@ impl Recipe {
         planes.extend((trend != Trend::Falls).then_some(Plane::Settles));
         Self { planes, argument: Some(argument) }
     }
+
+    fn prepare(&mut self, layer: &Layer) {
+        if let Some(argument) = &mut self.argument {
+            argument.prepare(layer);
+        }
+    }
 }
 
 pub struct Odds {
@@ -105,6 +111,7 @@ impl Odds {
         plan: &ChainPlan,
         settings: &Settings,
     ) -> Result<bool> {
+        self.recipe.prepare(layer);
         self.wide.truncate(plan.bands_below);
         let drops = layer.geometry().drops();
         let system = BandSystem {
@@ -129,6 +136,7 @@ impl Odds {
         settings: &Settings,
     ) -> Result<()> {
         self.error = compounded(self.error, self.weights.error_of_step(layer.population));
+        self.recipe.prepare(layer);
         let rows = Rows { layer, plan, recipe: &self.recipe };
         let Some(weights) = &self.narrow_weights else {
             return rows.solve(&mut self.wide, &self.weights, 0.0).map(drop);

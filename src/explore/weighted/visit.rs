@@ -13,7 +13,7 @@ use crate::space::step_to_next;
 
 /// Where the values of a quantity's leaf come from.
 enum Source<'p> {
-    Whole(Argument),
+    Whole(Box<Argument>),
     Chain(Box<ChainSweep<'p>>),
 }
 
@@ -61,8 +61,9 @@ impl<'p> Sweep<'p> {
         let (query, mut sources) = self.sources(quantity);
         SweepPlan::new(self, &query).run(|layer| {
             for source in &mut sources {
-                if let Source::Chain(chain) = source {
-                    chain.solve_layer(layer)?;
+                match source {
+                    Source::Whole(argument) => argument.prepare(layer),
+                    Source::Chain(chain) => chain.solve_layer(layer)?,
                 }
             }
             let mut forest = layer.forest(0);
@@ -94,7 +95,7 @@ impl<'p> Sweep<'p> {
     fn sources(&self, quantity: &Quantity) -> (Query, Vec<Source<'p>>) {
         let mut query = Query::default();
         let sources = quantity.leaves().iter().map(|leaf| match leaf {
-            Leaf::Whole(whole) => Source::Whole(Argument::new(whole, self.max, &mut query)),
+            Leaf::Whole(whole) => Source::Whole(Argument::new(whole, self.max, &mut query).into()),
             Leaf::Chain(measure) => {
                 Source::Chain(ChainSweep::new(self, measure, &mut query).into())
             }
