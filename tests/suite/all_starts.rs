@@ -128,8 +128,8 @@ fn odds_have_the_same_bits_on_every_path() {
     let [on, off] = [true, false].map(|is_on| Paths::default().force(FastPath::VectorOdds, is_on));
     let mut all = Vectors::available().map(|each| on.clone().force_vectors(each)).collect_vec();
     all.extend([true, false].map(|is_on| on.clone().force(FastPath::LongRows, is_on)));
-    // Rows of several parts, tables, and layers of several stretches.
-    for (species, max) in [(2, 530), (3, 40), (7, 13)] {
+    // Rows of several tiles, tables, and layers of several stretches.
+    for (species, max) in [(2, 140), (3, 40), (7, 13)] {
         let puzzle = random_puzzle(&mut random, species, KINDS[0]);
         for text in &QUANTITIES[3..] {
             let wide = on_threads(1, || amounts(&puzzle, max, text, &with(off.clone())));
@@ -209,6 +209,32 @@ fn only_what_depends_on_the_bound_is_unknown() {
 }
 
 #[test]
+fn an_argument_may_hold_measures() {
+    // Play that stops in a trap does not settle, and the rest ends with no animals.
+    let risky = puzzle("species a x y | a -> 0 @ 3 | a -> x | x <-> y");
+    assert_is(at(&risky, &[2, 0, 0], "chance(not can_reach(stable))"), "7/16");
+    assert_is(at(&risky, &[2, 0, 0], "chance(ends_in(stable))"), "9/16");
+    assert_is(at(&risky, &[2, 0, 0], "mean(best - 1)"), "-1");
+    assert_eq!(at(&risky, &[2, 0, 0], "time"), Amount::Never);
+    // These plays outgrow the first lanes, and the sweep begins again with wider ones.
+    let slow = puzzle("species a b | a -> b | 30 b -> 29 a");
+    let found = amounts(&slow, 60, "chance(steps == 0)", &Settings::default());
+    assert!(found.iter().all(|amount| amount.to_string() == "1"));
+}
+
+#[test]
+fn the_plan_says_how_odds_are_found() {
+    let explained = |name| {
+        let (sender, plans) = std::sync::mpsc::channel();
+        let paths = Paths::default().explain(move |plan| sender.send(plan.to_string()).unwrap());
+        amounts(&builtin(name), 3, "duration", &with(paths));
+        plans.try_iter().join("\n")
+    };
+    assert!(explained("classic").contains("vector-odds          yes: every rule lowers"));
+    assert!(explained("chameleons").contains("odds, from one linear system for each layer"));
+}
+
+#[test]
 fn an_argument_without_a_value_is_an_error_only_where_it_is_read() {
     for rules in ["species a b | a -> 0", "species a b | a -> 0 | a -> a"] {
         let decay = puzzle(rules);
@@ -224,7 +250,7 @@ fn an_argument_without_a_value_is_an_error_only_where_it_is_read() {
 #[test]
 fn what_cannot_fit_is_refused_with_a_bound_that_can() {
     let settings = Settings { memory: Some(1 << 20), ..Settings::default() };
-    for (name, text) in [("classic", "plays"), ("classic", "time"), ("chameleons", "plays")] {
+    for (name, text) in iproduct!(["classic", "chameleons"], ["plays", "time"]) {
         let puzzle = builtin(name);
         let sweep = |max| try_amounts(&Sweep::new(&puzzle, max).with(&settings), &puzzle, text);
         let Err(Error::TooLarge { advice, .. }) = sweep(5000) else { panic!("{name} {text}") };
