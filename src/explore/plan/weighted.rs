@@ -16,9 +16,9 @@ const LISTED_FOREST: f64 = 32.0;
 /// The memory for a move and a forest of a linear system, before it is solved.
 const SYSTEM_MOVE: f64 = 12.0;
 const SYSTEM_FOREST: f64 = 16.0;
-/// The least memory for solving it, by the same measure.
-const SOLVING_MOVE: f64 = 16.0;
-const SOLVING_FOREST: f64 = 128.0;
+/// The memory for solving it by iteration. The list of moves, which is smaller, is dropped first.
+const SOLVING_MOVE: f64 = 28.0;
+const SOLVING_FOREST: f64 = 280.0;
 /// The memory for a wide float, and for a count beside its digits, with its `best` and `steps`.
 const WIDE_FLOAT: f64 = 16.0;
 const COUNT: f64 = 72.0;
@@ -125,8 +125,7 @@ impl ChainPlan {
             return (kept + forests * size_of::<f64>() as f64, 0.0);
         }
         let moves = self.moves(sweep);
-        let system =
-            forests * (LISTED_FOREST + SYSTEM_FOREST) + moves * (LISTED_MOVE + SYSTEM_MOVE);
+        let system = forests * SYSTEM_FOREST + moves * SYSTEM_MOVE;
         (kept + band + system, forests * SOLVING_FOREST + moves * SOLVING_MOVE)
     }
 }

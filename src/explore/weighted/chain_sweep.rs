@@ -82,7 +82,7 @@ impl<'p> ChainSweep<'p> {
         let moves = || BandMoves::new(layer, self.graph.as_ref(), &plan.rules);
         let fits = match &mut self.values {
             Values::Odds(odds) if plan.is_by_rows => return odds.solve_rows(layer, plan, settings),
-            Values::Odds(odds) => odds.solve_system(layer, &moves()?, plan, settings)?,
+            Values::Odds(odds) => odds.solve_system(layer, moves()?, plan, settings)?,
             Values::Counts(counts) => counts.solve(layer, &moves()?, plan, settings)?,
         };
         if fits { Ok(()) } else { Err(self.too_large(band)) }

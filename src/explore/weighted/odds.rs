@@ -106,7 +106,7 @@ impl Odds {
     pub fn solve_system(
         &mut self,
         layer: &Layer,
-        moves: &BandMoves,
+        moves: BandMoves,
         plan: &ChainPlan,
         settings: &Settings,
     ) -> Result<bool> {

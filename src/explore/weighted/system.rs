@@ -35,7 +35,7 @@ pub struct Band<T> {
 pub struct BandSystem<'a> {
     /// A layer of the band.
     pub layer: &'a Layer<'a>,
-    pub moves: &'a BandMoves,
+    pub moves: BandMoves,
     pub weights: &'a Weights<WideFloat>,
     pub planes: &'a [Plane],
     pub argument: Option<&'a Argument>,
@@ -46,13 +46,14 @@ pub struct BandSystem<'a> {
 impl BandSystem<'_> {
     /// The values, and what they add to the relative error of lower bands. Nothing if the work
     /// outgrows `room` bytes.
-    pub fn solve(&self, room: u64, settings: &Settings) -> Result<Option<(Band<WideFloat>, f64)>> {
+    pub fn solve(self, room: u64, settings: &Settings) -> Result<Option<(Band<WideFloat>, f64)>> {
         let mut band = self.seeds()?;
         self.find_statuses(&mut band.statuses);
         let geometry = self.layer.geometry();
         let largest = geometry.band_of(self.layer.population).end - 1;
         let weight_error = self.weights.error(largest);
         let system = self.build(&mut band, weight_error == 0.0)?;
+        drop(self.moves);
         let Some(solved) = system.solve(&band.planes, room, settings)? else { return Ok(None) };
         let mut error = compounded(solved.relative_error, self.weights.error_of_step(largest));
         if weight_error > 0.0 {
@@ -98,7 +99,7 @@ impl BandSystem<'_> {
     }
 
     fn find_statuses(&self, statuses: &mut [Status]) {
-        let moves = self.moves;
+        let moves = &self.moves;
         let is_free = |forest: usize| statuses[forest] == Status::Free;
         let is_edge = |forest: usize| {
             statuses[forest] == Status::Unknown || is_free(forest) && moves.is_open[forest]
@@ -115,7 +116,7 @@ impl BandSystem<'_> {
 
     /// Whether each forest can reach a trap.
     fn may_not_settle(&self) -> Vec<bool> {
-        let moves = self.moves;
+        let moves = &self.moves;
         let below = |forest: usize| {
             let steps = moves.from(forest).iter();
             steps.filter_map(|step| Some(self.lower(step)?.statuses[step.target as usize]))
