@@ -160,6 +160,24 @@ fn inputs_and_lists_give_the_rows_of_a_sweep() {
 }
 
 #[test]
+fn odds_in_a_table_are_the_published_ones() {
+    // From (u,v,0), `no` wins if at least u of u + v - 1 fair trials succeed.
+    let majority = builtin("approximate-majority");
+    let table = Table::new(&majority).columns(&["chance(no == N),1 - chance(no == N),-time"]);
+    let table = table.unwrap().min(50).only("(30,20,0)").unwrap();
+    let inputs = Starts::inputs(&majority, &["yes", "no"], 50).unwrap();
+    let listed = Starts::new(&majority, [majority.forest([30, 20, 0]).unwrap()]);
+    let chance = 10_724_743_515_845.0 / 2_f64.powi(47);
+    for job in [Forests::from(Sweep::new(&majority, 50)), inputs.into(), listed.into()] {
+        let (text, _) = csv(&table, job);
+        let cells = text.lines().nth(1).unwrap().split(',');
+        let found = cells.map(|cell| cell.parse::<f64>().unwrap()).collect_vec();
+        assert!((found[0] - chance).abs() < 1e-10 && (found[1] + chance - 1.0).abs() < 1e-10);
+        assert!((found[2] + 0.208_388).abs() < 1e-6, "{text}");
+    }
+}
+
+#[test]
 fn what_is_unknown_is_empty_and_counted_once() {
     let growth = puzzle("species a b | a -> 2 a | b -> 0");
     let small = Settings { memory: Some(1 << 20), ..Settings::default() };

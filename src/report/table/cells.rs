@@ -54,6 +54,9 @@ pub struct Cells<'p> {
     pub cells: Vec<(Format<'p>, usize)>,
     /// The counts and odds that the cells read, each once.
     pub chains: Vec<&'p ChainMeasure>,
+    /// An expression's texts are kept for the codes below this. They cover what counts can come
+    /// to, and no more, since each thread keeps its own.
+    pub signed_codes: i64,
     /// Where a forest gets a row.
     pub wanted: Wire,
     /// Where it gets one, or the filter cannot tell.
@@ -71,11 +74,13 @@ impl<'p> Cells<'p> {
             query: Query::default(),
             cells: Vec::new(),
             chains: Vec::new(),
+            signed_codes: max.saturating_mul(4).clamp(1 << 11, UNCODED as u64) as i64,
             wanted: Wire::TRUE,
             notable: Wire::TRUE,
             unknown: Wire::FALSE,
             fault: Wire::FALSE,
         };
+        cells.query.least_population = contents.min;
         if let Some(filter) = &contents.filter {
             let (holds, blank) = cells.add_expression(filter);
             let circuit = &mut cells.query.draft.circuit;

@@ -94,7 +94,7 @@ impl<'c> Encoder<'c> {
                 let amount = amounts.split_off_first().expect("each such cell has an amount");
                 self.text = number_cell(amount.cell(), self.columns.len() == 1);
             }
-            Format::Signed if self.key[0] >= UNCODED => {
+            Format::Signed if self.key[0] >= self.cells.signed_codes => {
                 write!(self.text, "{},", self.key[1]).expect("memory cannot fail");
             }
             _ => self.look_up(column),
