@@ -4,16 +4,20 @@
 Needs cargo, a C compiler, rumur, GNU time and matplotlib. Each figure is the median wall time of
 whole processes, which run in turn. A peer that cannot reach our size runs a smaller job, at which
 its count of forests is checked against ours, and rates are compared.
+
+The jobs on odds also need stormpy, and run once each, since Storm takes long.
 """
 
 import argparse
 import functools
+import importlib.util
 import json
 import math
 import os
 import re
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from dataclasses import dataclass
@@ -42,6 +46,8 @@ class Job:
     target: float
     # Whether the target is over the fastest peer, and not over the baseline.
     over_fastest: bool = False
+    # Whether it is over the baseline's best rate in any round of any job that is marked so.
+    over_best: bool = False
 
     @property
     def name(self) -> str:
@@ -53,10 +59,10 @@ def kanban(cards: int) -> tuple[int, ...]:
 
 
 JOBS = [
-    Job("report", "classic", 2000, 300, 500),
-    Job("report", "weighted", 1500, 300, 300),
-    Job("report", "mod-14", 1500, 300, 300),
-    Job("report", "five-rules", 1500, 300, 300),
+    Job("report", "classic", 2000, 300, 300, over_best=True),
+    Job("report", "weighted", 1500, 300, 300, over_best=True),
+    Job("report", "mod-14", 1500, 300, 300, over_best=True),
+    Job("report", "five-rules", 1500, 300, 300, over_best=True),
     Job("report", "ring", 110, 53, 100),
     Job("report", "chameleons", 900, 300, 100),
     Job("solve", "classic", (1017, 1055, 1006), (217, 255, 206), 1500),
@@ -66,6 +72,44 @@ JOBS = [
     Job("solve", "kanban", kanban(6), kanban(6), 2, over_fastest=True),
     Job("table", "classic", 400, 300, 10),
 ]
+
+
+@dataclass(frozen=True)
+class OddsJob:
+    """The chance that a species is there at the end, where each rule takes two species."""
+
+    puzzle: str
+    # A start; or a population, for every start of it that is made of the first two species.
+    size: Size
+    winner: int
+
+    @property
+    def name(self) -> str:
+        size = f"every input of {self.size}" if isinstance(self.size, int) else describe(self.size)
+        return f"odds {self.puzzle} {size}"
+
+
+ODDS_JOBS = [
+    OddsJob("rock-paper-scissors", (100, 100, 100), 0),
+    OddsJob("approximate-majority", 200, 1),
+    OddsJob("approximate-majority", (550, 450, 0), 1),
+    OddsJob("approximate-majority", (1100, 900, 0), 1),
+    OddsJob("three-opinions", (60, 50, 40, 0), 2),
+]
+
+ODDS_RULES: dict[str, Rules] = {
+    "rock-paper-scissors": [([s, (s + 1) % 3], [s]) for s in range(3)],
+    "approximate-majority": [
+        rule for s in range(2) for rule in [([s, 1 - s], [s, 2]), ([s, 2], [s, s])]
+    ],
+    "three-opinions": [
+        ([s, other], [s, s if other == 3 else 3])
+        for s in range(3)
+        for other in range(4)
+        if other != s
+    ],
+}
+STORM_SECONDS = 30
 
 OTHER_COMMANDS = [
     "solve 17 55 6",
@@ -119,8 +163,9 @@ def run(command: list[str], keep_output: bool = True) -> Run:
             check=False,
         )
         seconds = time.perf_counter() - started
-        # `prove` leaves the claims about winners undecided, which is status 3.
-        if not ("prove" in command and ran.returncode == 3):
+        # `prove` leaves the claims about winners undecided, and `timeout` may end a slow peer.
+        is_undecided = "prove" in command and ran.returncode == 3
+        if not (is_undecided or (command[0] == "timeout" and ran.returncode == 124)):
             ran.check_returncode()
         return Run(seconds, int(peak.read_text().split()[-1]) * 1024 / 1e6, ran.stdout or "")
 
@@ -132,17 +177,23 @@ def median(runs: list[Run]) -> Run:
 
 @functools.cache
 def model(puzzle: str) -> tuple[int, Rules]:
+    if puzzle in ODDS_RULES:
+        return 1 + max(max(takes) for takes, _ in ODDS_RULES[puzzle]), ODDS_RULES[puzzle]
     species, rules = json.loads(run([str(PEER_FOLDER / "baseline"), puzzle]).output)
     return species, rules
 
 
+def rules_file(puzzle: str) -> str:
+    species, rules = model(puzzle)
+    lines = [" -> ".join(" + ".join(f"x{s}" for s in side) for side in rule) for rule in rules]
+    path = Path(f"{puzzle}.rules").resolve()
+    path.write_text("\n".join([f"species x0..x{species - 1}", *lines]))
+    return str(path)
+
+
 def product(command: str, puzzle: str, size: Size) -> list[str]:
     if puzzle not in BUILT_IN:
-        species, rules = model(puzzle)
-        lines = [" -> ".join(" + ".join(f"x{s}" for s in side) for side in rule) for rule in rules]
-        path = Path(f"{puzzle}.rules").resolve()
-        path.write_text("\n".join([f"species x0..x{species - 1}", *lines]))
-        puzzle = str(path)
+        puzzle = rules_file(puzzle)
     where = ["--max", str(size)] if isinstance(size, int) else [*map(str, size)]
     form = ["--columns", SIX_COLUMNS] if command == "table" else ["--json"]
     return [PRODUCT, command, *where, *form, "--quiet", "--puzzle", puzzle]
@@ -190,8 +241,16 @@ def forests_reached(name: str, output: str) -> int:
     return int(re.findall(r"(\d+) states, ", output)[-1] if name == "Rumur" else output)
 
 
-def compare(job: Job, rounds: int) -> dict[str, float]:
-    """Prints a job's row, and gives each explorer's forests a second."""
+@dataclass(frozen=True)
+class Comparison:
+    # The job's row, up to its ratio.
+    cells: list[str]
+    # Each explorer's forests a second, and the baseline's in its best round.
+    rates: dict[str, float]
+    best_of_baseline: float
+
+
+def compare(job: Job, rounds: int) -> Comparison:
     ours = product(job.command, job.puzzle, job.size)
     commands = {name: peer(name, job.puzzle, job.peer_size) for name in PEERS}
     commands["magic-forest"] = ours
@@ -215,16 +274,116 @@ def compare(job: Job, rounds: int) -> dict[str, float]:
         forests = math.comb(job.size + model(job.puzzle)[0], job.size)
     else:
         forests = json.loads(own.output)["forests"]
-    ratio = forests / own.seconds / (max(rates.values()) if job.over_fastest else rates["baseline"])
     rates["magic-forest"] = forests / own.seconds
 
     cells = [job.name, f"{own.seconds:.3f}", f"{rates['magic-forest'] / 1e6:,.0f}"]
     cells += [f"{own.megabytes:.0f}", f"{medians['one thread'].seconds / own.seconds:.2f}"]
     cells += ["same" if job.size == job.peer_size else describe(job.peer_size)]
     cells += [f"{rates[name] / 1e6:.1f} ({medians[name].megabytes:.0f})" for name in PEERS]
-    cells += [f"{ratio:,.0f}×" if ratio > 10 else f"{ratio:.1f}×", f"{job.target:,}×"]
+    return Comparison(cells, rates, expected / min(each.seconds for each in runs["baseline"]))
+
+
+def print_row(cells: list[str]) -> None:
     print(f"| {' | '.join(cells)} |", flush=True)
-    return rates
+
+
+def print_header(columns: list[str]) -> None:
+    print(f"\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|", flush=True)
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:,.0f}×" if ratio > 10 else f"{ratio:.2g}×"
+
+
+def compare_explorers(jobs: list[Job], rounds: int) -> dict[str, dict[str, float]]:
+    """Prints a row for each job, and gives its rates."""
+    found = {job: compare(job, rounds) for job in jobs}
+    columns = ["job", "s", "M/s", "MB", "gain from threads", "peers' size", *PEERS]
+    print_header([*columns, "ratio", "target"])
+    for job, each in found.items():
+        if job.over_best:
+            rival = max(found[other].best_of_baseline for other in jobs if other.over_best)
+        else:
+            rival = max(each.rates[name] for name in (PEERS if job.over_fastest else ["baseline"]))
+        print_row([*each.cells, times(each.rates["magic-forest"] / rival), f"{job.target:,}×"])
+    return {job.name: each.rates for job, each in found.items()}
+
+
+def compare_measures(rounds: int) -> None:
+    """Sweeps of the classic puzzle: odds beside the baseline, and `most` beside `best`."""
+
+    def rate(command: list[str], most: int) -> float:
+        timed = median([run(command, keep_output=False) for _ in range(rounds)])
+        return math.comb(most + 3, 3) / timed.seconds
+
+    def check(claim: str) -> float:
+        return rate([PRODUCT, "check", claim, "--max", "2000", "--quiet"], 2000)
+
+    baseline = peer("baseline", "classic", 300)
+    rival = math.comb(303, 3) / min(run(baseline).seconds for _ in range(rounds))
+    table = [PRODUCT, "table", "--min", "1500", "--max", "1500", "--where", "goats == wolves"]
+    chance = rate([*table, "--columns", "goats,chance(stable and lions > 0)", "--quiet"], 1500)
+    best = check("best <= N")
+    most = check("most(lions) <= N")
+    print_header(["measure", "M/s", "beside", "M/s", "ratio", "target"])
+    for name, own, other_name, other, target in [
+        ("`chance(stable and lions > 0)`, N ≤ 1500", chance, "the baseline", rival, 100),
+        ("`most(lions)`, N ≤ 2000", most, "`best`", best, 0.5),
+    ]:
+        cells = [name, f"{own / 1e6:,.0f}", other_name, f"{other / 1e6:,.1f}"]
+        print_row([*cells, times(own / other), f"{target}×"])
+
+
+def prism(job: OddsJob) -> str:
+    species, rules = model(job.puzzle)
+    size = job.size
+    text = "ctmc\nmodule forest\n"
+    for s in range(species):
+        span = f"[0..{size}]" if isinstance(size, int) else f"[0..{sum(size)}] init {size[s]}"
+        text += f"x{s}: {span};\n"
+    guards = [" & ".join(f"x{s} > 0" for s in takes) for takes, _ in rules]
+    for guard, (takes, gives) in zip(guards, rules, strict=True):
+        changes = {s: gives.count(s) - takes.count(s) for s in range(species)}
+        updates = " & ".join(f"(x{s}' = x{s} {by:+})" for s, by in changes.items() if by)
+        text += f"[] {guard} -> {' * '.join(f'x{s}' for s in takes)}: {updates};\n"
+    text += "endmodule\n"
+    if isinstance(size, int):
+        rest = "".join(f" & x{s} = 0" for s in range(2, species))
+        text += f"init x0 + x1 = {size}{rest} endinit\n"
+    return text + f'label "goal" = x{job.winner} > 0 & !({" | ".join(guards)});\n'
+
+
+def our_odds(job: OddsJob) -> tuple[Run, list[float]]:
+    common = ["--quiet", "--puzzle", rules_file(job.puzzle)]
+    if isinstance(job.size, int):
+        starts = ["--inputs", "x0,x1", "--min", str(job.size), "--max", str(job.size)]
+        columns = ["--columns", f"chance(stable and x{job.winner} > 0)"]
+        ran = run([PRODUCT, "table", *starts, *columns, *common])
+        return ran, [float(line) for line in ran.output.split("\n")[1:-1]]
+    ran = run([PRODUCT, "solve", *map(str, job.size), "--odds", "--json", *common])
+    outcomes = json.loads(ran.output)["outcomes"]
+    return ran, [sum(each["probability"] for each in outcomes if each["forest"][job.winner])]
+
+
+def compare_odds(job: OddsJob) -> None:
+    """Storm's time is its own count, which leaves out the start of Python."""
+    own, chances = our_odds(job)
+    path = Path("model.prism").resolve()
+    path.write_text(prism(job))
+    script = str(ROOT / "scripts/storm_odds.py")
+    storm = run(["timeout", str(STORM_SECONDS), sys.executable, script, str(path)])
+    last_line = storm.output.strip().rpartition("\n")[2]
+    if last_line.startswith("{"):
+        answer = json.loads(last_line)
+        for ours, theirs in zip(sorted(chances), sorted(answer["chances"]), strict=True):
+            if not math.isclose(ours, theirs, rel_tol=1e-5, abs_tol=1e-6):
+                raise SystemExit(f"{job.name}: Storm has the chance {theirs}, and we {ours}")
+        over, seconds = "", answer["seconds"]
+    else:
+        over, seconds = "over ", storm.seconds
+    cells = [job.name, f"{own.seconds:.3f}", f"{own.megabytes:.0f}"]
+    cells += [f"{over}{seconds:.2f}", f"{storm.megabytes:.0f}"]
+    print_row([*cells, over + times(seconds / own.seconds), "2×"])
 
 
 def draw(rates: dict[str, dict[str, float]], path: Path) -> None:
@@ -255,14 +414,22 @@ def main() -> None:
         os.chdir(scratch)
         rows = (f"{i * 7919 % 331},{i * 104729 % 317},{i % 353}" for i in range(100_000))
         Path("list.csv").write_text("\n".join(["goats,wolves,lions", *rows]))
-        columns = ["job", "s", "M/s", "MB", "gain from threads", "peers' size", *PEERS]
-        print(f"| {' | '.join(columns)} | ratio | target |\n{'|---' * (len(columns) + 2)}|")
-        rates = {job.name: compare(job, options.rounds) for job in JOBS if options.only in job.name}
-        print("\n| command | s | MB |\n|---|---|---|")
+        jobs = [job for job in JOBS if options.only in job.name]
+        rates = compare_explorers(jobs, options.rounds) if jobs else {}
+        if options.only in "odds and measures":
+            compare_measures(options.rounds)
+        odds_jobs = [job for job in ODDS_JOBS if options.only in job.name]
+        if odds_jobs and not importlib.util.find_spec("stormpy"):
+            print("\nThe odds beside Storm's are skipped, since stormpy is not installed.")
+        elif odds_jobs:
+            print_header(["job", "s", "MB", "Storm's s", "Storm's MB", "ratio", "target"])
+            for odds_job in odds_jobs:
+                compare_odds(odds_job)
+        print_header(["command", "s", "MB"])
         for text in (text for text in OTHER_COMMANDS if options.only in text):
             command = [PRODUCT, *text.split(), "--quiet"]
             timed = median([run(command, keep_output=False) for _ in range(options.rounds)])
-            print(f"| `{text}` | {timed.seconds:.3f} | {timed.megabytes:.0f} |", flush=True)
+            print_row([f"`{text}`", f"{timed.seconds:.3f}", f"{timed.megabytes:.0f}"])
     if chart:
         draw(rates, chart)
 

@@ -1,7 +1,7 @@
 //! Counts and odds from all starts of a sweep: against their definitions in exact fractions, on
 //! every path, and against known answers.
 
-mod definitions;
+pub mod definitions;
 
 use fastrand::Rng;
 use itertools::{Itertools, iproduct};

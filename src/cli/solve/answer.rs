@@ -93,7 +93,8 @@ impl<'p> Answer<'p> {
         }
         out.field("odds", format_args!("{:<12} never settles", odds.never))?;
         let Some(survivors) = &odds.expected_survivors else { return Ok(()) };
-        let given = if odds.never.size.is_zero() { "" } else { ", given that play settles" };
+        let given =
+            if odds.never.value.size().is_zero() { "" } else { ", given that play settles" };
         out.field("expected", format_args!("{survivors} survivors{given}"))
     }
 

@@ -5,6 +5,7 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Range};
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, Par};
+use itertools::izip;
 use num_traits::{One, Zero};
 
 use super::fraction::Fraction;
@@ -44,6 +45,10 @@ pub trait Arithmetic:
         }
     }
 
+    fn dot(a: &[Self], b: &[Self]) -> Self {
+        sum(a.iter().zip(b).filter(|(a, _)| !a.is_zero()).map(|(a, b)| a.clone() * b))
+    }
+
     /// In a matrix with rows of `width`, passes what the rows below `panel` have in its columns on
     /// along the panel's own rows.
     fn update_below(matrix: &mut [Self], width: usize, panel: Range<usize>) {
@@ -74,6 +79,18 @@ impl Arithmetic for f64 {
     #[inline(always)]
     fn add_multiple(sums: &mut [Self], factor: &Self, terms: &[Self]) {
         sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += factor * term);
+    }
+
+    /// Keeps several sums, so that each addition need not wait for the last.
+    fn dot(a: &[Self], b: &[Self]) -> Self {
+        const SUMS: usize = 8;
+        let (a, a_rest) = a.as_chunks::<SUMS>();
+        let (b, b_rest) = b.as_chunks::<SUMS>();
+        let mut sums = [0.0; SUMS];
+        for (a, b) in a.iter().zip(b) {
+            izip!(&mut sums, a, b).for_each(|(sum, a, b)| *sum += a * b);
+        }
+        sums.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
     }
 
     /// Beyond the panel's own columns this is a product of matrices, where nearly all the time goes.

@@ -54,7 +54,7 @@ impl<P: Arithmetic> Cycles<'_, P> {
         let room = take_memory(block.bytes(), room)?;
         let tree = Dissection::new(Neighbours::new(&block, room)?, room)?;
         let room = take_memory(tree.bytes(), room)?;
-        let dropped = self.planner.dropped(tree.factor_len() * size_of::<P>(), block.len(), room);
+        let dropped = self.planner.dropped(tree.factor_len(0) * size_of::<P>(), block.len(), room);
         let solved = eliminate(&block, &tree, given, dropped, room, self.settings)?;
         Ok(Found { values: solved.values.into_iter().map(Some).collect(), error: solved.error })
     }
@@ -152,24 +152,11 @@ impl Cycles<'_, WideFloat> {
             }),
             Method::SparseLu => {
                 settings.paths.note_taken(FastPath::SparseLu);
-                let t = std::time::Instant::now();
                 let tree = Dissection::new(Neighbours::new(block, room)?, room)?;
-                if std::env::var_os("TRACE").is_some() {
-                    eprintln!(
-                        "{} states {} factor {} nodes {:?}",
-                        block.len(),
-                        tree.factor_len(),
-                        tree.nodes.len(),
-                        t.elapsed()
-                    );
-                }
                 let room = take_memory(tree.bytes(), room)?;
                 let dropped =
-                    self.planner.dropped(tree.factor_len() * size_of::<f64>(), block.len(), room);
+                    self.planner.dropped(tree.factor_len(0) * size_of::<f64>(), block.len(), room);
                 certify(block, given, ROUNDING / 4.0, &mut |given, _| {
-                    if std::env::var_os("TRACE").is_some() {
-                        eprintln!("{:?}", t.elapsed());
-                    }
                     Ok(Some(eliminate(block, &tree, given, dropped, room, settings)?.values))
                 })
             }

@@ -68,11 +68,13 @@ impl Dissection {
         node.pivots.end - self.nodes[node.first as usize].pivots.start
     }
 
-    /// How many numbers a triangular factor has.
-    pub fn factor_len(&self) -> usize {
-        let len =
-            |node: &Node| node.pivots.len() * (node.boundary.len() + node.pivots.len() / 2 + 1);
-        self.nodes.iter().map(len).sum()
+    /// How many numbers a triangular factor has for the nodes with more than `dropped` states below.
+    pub fn factor_len(&self, dropped: usize) -> usize {
+        let len = |node: &Node| {
+            let own = node.pivots.len();
+            own * node.boundary.len() + own * (own + 1) / 2
+        };
+        self.nodes.iter().filter(|node| self.states_below(node) > dropped).map(len).sum()
     }
 
     /// Adds a subtree for each connected part of what is left of `region`, and counts them.
@@ -209,12 +211,7 @@ impl Neighbours {
         if levels.states.len() <= LEAF {
             return levels;
         }
-        let farthest = levels.level(levels.len() - 1);
-        let from_one = std::env::var_os("ONE").is_some();
-        self.levels(
-            if from_one { &farthest[farthest.len() - 1..] } else { farthest },
-            levels.states.len(),
-        )
+        self.levels(levels.level(levels.len() - 1), levels.states.len())
     }
 
     fn levels(&mut self, roots: &[u32], expected: usize) -> Levels {

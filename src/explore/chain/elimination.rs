@@ -44,15 +44,18 @@ pub fn eliminate<P: Arithmetic>(
     settings: &Settings,
 ) -> Result<Eliminated<P>, Stop> {
     let len = block.len();
+    let room = take_memory((len * (size_of::<u32>() + size_of::<P>())) as u64, room)?;
+    let kept = tree.factor_len(dropped);
+    take_memory((kept * size_of::<P>()) as u64, room)?;
     let mut work = Elimination {
         block,
         tree,
         given,
         settings,
-        room: take_memory((len * (size_of::<u32>() + size_of::<P>())) as u64, room)?,
+        room,
         rows: vec![0; len],
         waiting: Vec::new(),
-        factor: Vec::new(),
+        factor: Vec::with_capacity(kept),
         held: 0,
         roundings: 0,
     };
@@ -60,7 +63,7 @@ pub fn eliminate<P: Arithmetic>(
     for node in &tree.nodes {
         work.reduce(node, !is_dropped(node))?;
     }
-    // Each state has its row of weights, and its given value, perturbed once to begin with.
+    // Each state's row of weights was off to begin with.
     let error = work.roundings as f64 * ROUNDING + 2.0 * len as f64 * block.weight_error;
     let mut values = vec![P::zero(); len];
     let mut remade_from = tree.nodes.len();
@@ -224,8 +227,8 @@ impl<'a, P: Arithmetic> Elimination<'a, P> {
             let gone = child.pivots.len();
             for (from, &row) in (gone..=left.states).zip(&columns) {
                 let sums = front.row(row);
-                for (weight, &column) in left.row(from)[gone..].iter_mut().zip(&columns) {
-                    sums[column] += replace(weight, P::zero());
+                for (weight, &column) in left.row(from)[gone..].iter().zip(&columns) {
+                    sums[column] += weight;
                 }
             }
         }
@@ -236,12 +239,14 @@ impl<'a, P: Arithmetic> Elimination<'a, P> {
     fn keep(&mut self, front: &mut Front<P>, pivots: &[P]) {
         let first = self.factor.len();
         let last = front.states;
+        let width = front.width();
         let take = |weight: &mut P| replace(weight, P::zero());
         for (state, pivot) in pivots.iter().enumerate() {
             match self.block.direction {
-                Direction::Forwards => self
-                    .factor
-                    .extend((state + 1..=last).map(|row| take(&mut front.row(row)[state]) / pivot)),
+                Direction::Forwards => {
+                    let rows = front.entries[(state + 1) * width..].chunks_exact_mut(width);
+                    self.factor.extend(rows.map(|row| take(&mut row[state]) / pivot));
+                }
                 Direction::Backwards => {
                     self.factor.extend(front.row(state)[state + 1..=last].iter_mut().map(take));
                 }
@@ -261,8 +266,8 @@ impl<'a, P: Arithmetic> Elimination<'a, P> {
             let later = &known[own + 1..];
             let first = self.factor.len() - later.len();
             self.held -= heap_bytes(&self.factor[first..]);
-            let terms = self.factor.drain(first..).zip(later);
-            let value = terms.fold(P::zero(), |sum, (share, value)| sum + share * value);
+            let value = P::dot(&self.factor[first..], later);
+            self.factor.truncate(first);
             self.held += value.heap_bytes();
             values[state_at(position)] = value.clone();
             known[own] = value;

@@ -3,6 +3,8 @@
 //! Exact odds spend nearly all their time in reducing fractions. These take the divisors of
 //! smaller numbers than `BigRational` does, and by a quicker method.
 
+use std::borrow::Cow;
+
 use num_bigint::BigUint;
 use num_rational::BigRational;
 use num_traits::{One, Zero};
@@ -48,13 +50,19 @@ impl Fraction {
 
     /// The product with a fraction in its lowest terms.
     fn scaled(&self, above: &BigUint, below: &BigUint) -> Self {
-        let first = gcd(&self.above, below);
-        let second = gcd(above, &self.below);
-        Self {
-            above: (&self.above / &first) * (above / &second),
-            below: (&self.below / second) * (below / first),
-        }
+        let (own_above, below) = cancelled(&self.above, below);
+        let (above, own_below) = cancelled(above, &self.below);
+        Self { above: &*own_above * &*above, below: &*own_below * &*below }
     }
+}
+
+/// Two numbers, each divided by their greatest common divisor. Often that is 1, and nothing is copied.
+fn cancelled<'a>(a: &'a BigUint, b: &'a BigUint) -> (Cow<'a, BigUint>, Cow<'a, BigUint>) {
+    let common = if a.is_one() || b.is_one() { BigUint::one() } else { gcd(a, b) };
+    if common.is_one() {
+        return (Cow::Borrowed(a), Cow::Borrowed(b));
+    }
+    (Cow::Owned(a / &common), Cow::Owned(b / &common))
 }
 
 impl From<u64> for Fraction {

@@ -6,7 +6,7 @@
 //!
 //! Nothing here vouches for an answer. That is left to the certificate.
 
-use itertools::{Itertools, izip};
+use itertools::izip;
 
 use super::arithmetic::Arithmetic;
 use super::block::{Block, Rows};
@@ -20,11 +20,13 @@ use crate::settings::Settings;
 /// The residual to be reached, as a share of the terms of its equation.
 pub const NOISE: f64 = 8.0 * ROUNDING;
 /// The sizes of the values count as known once no residual is a larger share than this.
-const ROUGH: f64 = 0.02;
+const ROUGH: f64 = 0.05;
 const PLAIN_SWEEPS: usize = 12;
 /// One run of BiCGSTAB makes at most so many steps, and seeks to gain at most this factor.
 const MOST_STEPS: usize = 400;
 const MOST_GAIN: f64 = 1e-9;
+/// It aims so far below the goal, since it sees the mean residual and the goal is for the worst.
+const MARGIN: f64 = 0.02;
 /// The vectors that are in use at one time.
 const VECTORS: usize = 11;
 
@@ -63,35 +65,24 @@ pub fn iterate(
             excess = excess.max(residual.abs() / (slack * given + NOISE * total * value));
             misses.push(residual / (total * value));
         }
-        if std::env::var_os("TRACE").is_some() {
-            eprintln!(
-                "{} {excess:e} {:e}",
-                scaled.sweeps,
-                misses.iter().fold(0.0f64, |a, b| a.max(b.abs()))
-            );
-        }
         if excess <= 1.0 {
             return Ok(Some(values));
         }
-        if excess < least_excess / 2.0 {
+        let has_gained = excess < least_excess / 2.0;
+        if has_gained {
             least_excess = excess;
             last_gain = scaled.sweeps;
         }
-        plain_sweeps = PLAIN_SWEEPS;
-        if misses.iter().all(|miss| miss.abs() < ROUGH) {
-            scaled.scale(&block.totals, &values);
-            let changes = scaled.solve(&misses, (0.02 / excess).max(MOST_GAIN))?;
-            // A value stays above zero, whatever the correction.
-            izip!(&mut values, changes)
-                .for_each(|(value, change)| *value += *value * change.max(-0.9));
-            // Near the end, the rounding of a plain sweep would be worse than what is left.
-            plain_sweeps =
-                if excess * MOST_GAIN < 1.0 && last_gain + 1 > 0 && least_excess == excess {
-                    0
-                } else {
-                    2
-                };
+        let is_rough = misses.iter().any(|miss| miss.abs() > ROUGH);
+        if is_rough || (plain_sweeps == 0 && !has_gained) {
+            plain_sweeps = PLAIN_SWEEPS;
+            continue;
         }
+        scaled.scale(&block.totals, &values);
+        let changes = scaled.solve(&misses, (MARGIN / excess).max(MOST_GAIN))?;
+        // A value stays above zero, whatever the correction.
+        izip!(&mut values, changes).for_each(|(value, change)| *value += *value * change.max(-0.9));
+        plain_sweeps = 0;
     }
     Ok(None)
 }
@@ -149,21 +140,21 @@ impl Scaled<'_> {
         let shadow = residual.clone();
         let mut direction = residual.clone();
         let [mut z, mut best, mut image, mut second_image] = [(); 4].map(|()| zeros());
-        let mut rho = dot(&shadow, &residual);
+        let mut rho = f64::dot(&shadow, &residual);
         let mut least_norm = f64::INFINITY;
         let enough = rho * gain * gain;
         for _ in 0..MOST_STEPS {
             self.settings.progress.check()?;
             self.apply(&direction, &mut image);
-            let alpha = rho / dot(&shadow, &image);
+            let alpha = rho / f64::dot(&shadow, &image);
             f64::add_multiple(&mut z, &alpha, &direction);
             f64::add_multiple(&mut residual, &-alpha, &image);
             self.apply(&residual, &mut second_image);
-            let scale = dot(&second_image, &second_image).max(f64::MIN_POSITIVE);
-            let omega = dot(&second_image, &residual) / scale;
+            let scale = f64::dot(&second_image, &second_image).max(f64::MIN_POSITIVE);
+            let omega = f64::dot(&second_image, &residual) / scale;
             f64::add_multiple(&mut z, &omega, &residual);
             f64::add_multiple(&mut residual, &-omega, &second_image);
-            let norm = dot(&residual, &residual);
+            let norm = f64::dot(&residual, &residual);
             if norm < least_norm {
                 least_norm = norm;
                 best.copy_from_slice(&z);
@@ -171,7 +162,7 @@ impl Scaled<'_> {
             if norm <= enough || !norm.is_finite() {
                 break;
             }
-            let next_rho = dot(&shadow, &residual);
+            let next_rho = f64::dot(&shadow, &residual);
             let beta = (next_rho / rho) * (alpha / omega);
             rho = next_rho;
             for (direction, residual, image) in izip!(&mut direction, &residual, &image) {
@@ -180,16 +171,4 @@ impl Scaled<'_> {
         }
         Ok(best)
     }
-}
-
-/// Keeps several sums, so that each addition need not wait for the last.
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    const SUMS: usize = 8;
-    let (a, a_rest) = a.as_chunks::<SUMS>();
-    let (b, b_rest) = b.as_chunks::<SUMS>();
-    let mut sums = [0.0; SUMS];
-    for (a, b) in a.iter().zip(b) {
-        izip!(&mut sums, a, b).for_each(|(sum, a, b)| *sum += a * b);
-    }
-    sums.into_iter().chain(a_rest.iter().zip_eq(b_rest).map(|(a, b)| a * b)).sum()
 }

@@ -49,11 +49,6 @@ pub fn on_network(
     finished(work())
 }
 
-/// The chance of meeting a goal from each of `forests`, unless the work outgrows the memory limit.
-pub fn chance(network: &Network, is_goal: &[bool], forests: &[u32]) -> Result<Option<Vec<Real>>> {
-    finished(Job { network, forests, room: network.room() }.chance_of(is_goal))
-}
-
 #[derive(Clone, Copy)]
 struct Job<'a> {
     network: &'a Network<'a>,
@@ -120,13 +115,10 @@ impl Job<'_> {
         self.evaluate(&[condition], 0..is_goal.len(), |_, forest, value| {
             is_goal[forest] = value == Value::Truth(true);
         })?;
-        Ok(self.chance_of(&is_goal)?.into_iter().map(Amount::Real).collect())
-    }
-
-    fn chance_of(self, is_goal: &[bool]) -> Result<Vec<Real>, Stop> {
-        let play = Play::until(self.network, is_goal);
+        let play = Play::until(self.network, &is_goal);
         let order = Order::of(&play, self.room)?;
-        self.expected(&Weights::new(play), &order, |forest| indicator(is_goal[forest]))
+        let chances = self.expected(&Weights::new(play), &order, |at| indicator(is_goal[at]))?;
+        Ok(chances.into_iter().map(Amount::Real).collect())
     }
 
     fn mean(self, number: &Expression) -> Result<Vec<Amount>, Stop> {

@@ -28,7 +28,7 @@ mod wide;
 pub use amount::Amount;
 pub use count::{Count, Counts};
 pub(crate) use count::{count, shortest_ways};
-pub(crate) use measures::{chance, on_network};
+pub(crate) use measures::on_network;
 pub(crate) use odds::exact_chance;
 pub use odds::{Odds, Probability};
 pub(crate) use real::ROUNDING;

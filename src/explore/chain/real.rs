@@ -54,6 +54,19 @@ impl Real {
         self.size.to_f64().map(|size| if self.is_negative() { -size } else { size })
     }
 
+    /// The logarithm of the size to base 10, where the error is well below the size.
+    #[must_use]
+    pub fn log10(self) -> Self {
+        let log = self.size.log10();
+        // The logarithm is a sum of two parts, of which one is below 80.
+        let error = (self.error / self.size).rounded() + 4.0 * ROUNDING * (log.abs() + 160.0);
+        Self {
+            is_negative: log < 0.0,
+            size: WideFloat::new(log.abs()),
+            error: WideFloat::new(error),
+        }
+    }
+
     /// The result of an operation that rounded once, on numbers whose errors came to `error`.
     fn rounded(is_negative: bool, size: WideFloat, error: WideFloat) -> Self {
         let error = error + size * WideFloat::new(ROUNDING);

@@ -146,7 +146,7 @@ impl<'p> Search<'p> {
     /// The chance of each outcome in random play, or why they could not be worked out.
     ///
     /// A rule's weight is its rate times the number of ways to pick the animals that it takes.
-    /// `P` is [`WideFloat`](crate::WideFloat), `f64`, or [`BigRational`](crate::BigRational) for exact fractions. A chance
+    /// `P` is [`Real`](crate::Real), which has a bound on its error, [`WideFloat`](crate::WideFloat), `f64`, or [`BigRational`](crate::BigRational) for exact fractions. A chance
     /// is zero only for what is impossible.
     ///
     /// # Errors
