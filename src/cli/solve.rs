@@ -13,6 +13,8 @@ use answer::Answer;
 
 /// A way into a trap takes every move, which is many times slower than the search itself.
 const MOST_FORESTS_FOR_TRAPS: u64 = 5_000_000;
+/// Where the search was cut short, a sweep may take as long as keeping so many forests would.
+const FORESTS_IF_CUT_SHORT: u64 = 10_000_000;
 
 /// Search everything that one forest can reach, and give a strategy
 #[derive(clap::Args)]
@@ -100,7 +102,11 @@ impl Arguments {
         if let Some(goal) = plain_goal {
             answer.approach(search.until(goal)?, goal);
         }
-        let explored = part.map(|part| answer.attempt(|| search.keep_moves(part)));
+        let keep_moves = |part| match &goal {
+            Some(goal) if !known.contains(&None) => search.keep_moves_until(goal, part),
+            _ => search.keep_moves(part),
+        };
+        let explored = part.map(|part| answer.attempt(|| keep_moves(part)));
         let explored = explored.transpose()?.flatten();
         let explored = explored.as_ref();
         if let Some(goal) = goal.as_ref().filter(|_| plain_goal.is_none()) {
@@ -137,14 +143,14 @@ fn at_hand(
     solution: Option<&Solution>,
     search: Option<&Search>,
 ) -> Result<Option<Value>> {
-    let solution = solution.filter(|solution| solution.fate != Fate::Unknown);
-    let is_known = |measure: &Measure| solution.is_some() && Measure::OF_FATE.contains(measure);
+    let fate = solution.map_or(&Fate::Unknown, |solution| &solution.fate);
+    let is_known = |measure: &Measure| *fate != Fate::Unknown && Measure::OF_FATE.contains(measure);
     if expression.measures().iter().all(is_known) {
-        let fate = solution.map_or(&Fate::Unknown, |solution| &solution.fate);
         return expression.evaluate(start, fate).map(Some);
     }
     let Some((search, solution)) = search.zip(solution) else { return Ok(None) };
-    search.value_by_sweep(expression, solution.totals.forests)
+    let least = if *fate == Fate::Unknown { FORESTS_IF_CUT_SHORT } else { 0 };
+    search.value_by_sweep(expression, solution.totals.forests.max(least))
 }
 
 /// Says whether a forest that settles can also fall into a trap. Nobody asked, so a look that is

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::network::Network;
-use super::plan::{SweepPlan, sweep_for_list};
+use super::plan::{SweepPlan, bound_factors, sweep_for_list};
 use super::reached::Reached;
 use super::reference::Definitions;
 use super::stages::Query;
@@ -18,7 +18,7 @@ use crate::forest::Forest;
 use crate::lanes::Column;
 use crate::measures::{Fate, Measure};
 use crate::paths::FastPath;
-use crate::puzzle::{Puzzle, Trend};
+use crate::puzzle::Puzzle;
 use crate::settings::Settings;
 
 /// The outputs of a circuit at each forest of a list.
@@ -77,12 +77,7 @@ pub fn answers(
     query.least_population = forests.iter().map(Forest::population).min().unwrap_or(0);
     let width = answers.width;
 
-    // Where the population can rise, a forest's measures may need a bound well above its own.
-    let factors = match puzzle.trend() {
-        _ if query.measures().is_empty() => &[][..],
-        Trend::MayRise => &[1, 2, 4],
-        _ => &[1],
-    };
+    let factors = if query.measures().is_empty() { &[] } else { bound_factors(puzzle) };
     for &factor in factors {
         by_sweep(puzzle, forests, &query, factor, settings, &mut answers)?;
     }

@@ -53,7 +53,7 @@ impl<'a> Network<'a> {
         if let Some(largest) = starts.iter().max() {
             admit(puzzle, largest, settings, "keeping every move", Self::least_bytes)?;
         }
-        Self::new(puzzle, starts, settings, NetworkPlan::new(puzzle, starts, settings, part))
+        Self::new(puzzle, starts, settings, NetworkPlan::new(puzzle, starts, settings, part), None)
     }
 
     /// Searches from `starts`, which are forests of `puzzle` with no count past the limit of a search.
@@ -62,6 +62,7 @@ impl<'a> Network<'a> {
         starts: &[Forest],
         settings: &'a Settings,
         plan: NetworkPlan,
+        until: Option<Until>,
     ) -> Result<Result<Self, Incomplete>> {
         let bfs = Bfs { puzzle, starts, settings, batch: NetworkPlan::batch };
         let (builder, incomplete) = bfs.run(|packing| Builder {
@@ -76,6 +77,8 @@ impl<'a> Network<'a> {
                 targets: Vec::new(),
                 rules: Vec::new(),
             },
+            until,
+            stops: Vec::new(),
             numbers: PackedMap::new(plan.vectors, 0),
             results: Vec::new(),
             after: Vec::new(),
@@ -135,16 +138,27 @@ impl<'a> Network<'a> {
     }
 }
 
+/// Where play stops. No move is made from there, so in the network such a forest looks stable.
+#[derive(Clone, Copy)]
+pub struct Until<'a> {
+    pub is_goal: &'a dyn Fn(&Forest) -> bool,
+    /// Whether all play stops at the first level that has a goal.
+    pub is_shortest: bool,
+}
+
 /// The visitor of the packed BFS that numbers the forests and keeps every move.
-struct Builder<'a> {
+struct Builder<'a, 'u> {
     network: Network<'a>,
+    until: Option<Until<'u>>,
+    /// Whether play stops at each forest of the level. It is empty if play never does.
+    stops: Vec<bool>,
     numbers: PackedMap<u32>,
     /// The results of the moves of a batch, and room for one more.
     results: Vec<u64>,
     after: Vec<u64>,
 }
 
-impl Builder<'_> {
+impl Builder<'_, '_> {
     /// The number of a forest, and whether it has just been given one.
     #[inline(always)]
     fn number(&mut self, simd: impl Simd, packed: &[u64]) -> (u32, bool) {
@@ -163,14 +177,18 @@ impl Builder<'_> {
         &mut self,
         simd: impl Simd,
         words: usize,
-        forests: &[u64],
+        (first, forests): (usize, &[u64]),
         next: &mut Arrivals,
     ) -> Result<(), Outgrown> {
         let mut results = std::mem::take(&mut self.results);
         results.clear();
         self.after.resize(words, 0);
         let Network { packing, rules, firsts, .. } = &mut self.network;
-        for before in forests.chunks_exact(words) {
+        for (place, before) in (first..).zip(forests.chunks_exact(words)) {
+            if self.stops.get(place) == Some(&true) {
+                firsts.push(rules.len());
+                continue;
+            }
             packing.moves(
                 before,
                 &[],
@@ -196,7 +214,7 @@ impl Builder<'_> {
     }
 }
 
-impl Visitor for Builder<'_> {
+impl Visitor for Builder<'_, '_> {
     fn start(&mut self, packed: &[u64]) -> bool {
         let (number, is_new) =
             dispatch!(self.network.plan.vectors, simd => self.number(simd, packed));
@@ -204,7 +222,15 @@ impl Visitor for Builder<'_> {
         is_new
     }
 
-    fn enter(&mut self, _: &Arrivals, _: u64) -> Result<ControlFlow<()>, Halt> {
+    fn enter(&mut self, level: &Arrivals, _: u64) -> Result<ControlFlow<()>, Halt> {
+        if let Some(Until { is_goal, is_shortest }) = self.until {
+            let packing = &self.network.packing;
+            let forests = level.packed.chunks_exact(packing.words);
+            self.stops = forests.map(|packed| is_goal(&packing.forest(packed))).collect();
+            if is_shortest && self.stops.contains(&true) {
+                self.stops.fill(true);
+            }
+        }
         if self.network.plan.forgets_levels {
             self.network.settings.paths.note_taken(FastPath::ForgetLevels);
             self.numbers.clear();
@@ -223,8 +249,12 @@ impl Visitor for Builder<'_> {
         }
         let words = self.network.packing.words;
         let forests = &level.packed[places.start * words..places.end * words];
-        with_words!(self.network.plan.vectors, words, |simd, words| self
-            .add_moves(simd, words, forests, next))?;
+        with_words!(self.network.plan.vectors, words, |simd, words| self.add_moves(
+            simd,
+            words,
+            (places.start, forests),
+            next
+        ))?;
         Ok(())
     }
 
@@ -260,7 +290,7 @@ mod tests {
         let starts = [1, 3, 1].map(|count| Forest(vec![count]));
         let settings = Settings::default();
         let plan = NetworkPlan::new(&puzzle, &starts, &settings, Part::Counts);
-        let network = Network::new(&puzzle, &starts, &settings, plan).unwrap().unwrap();
+        let network = Network::new(&puzzle, &starts, &settings, plan, None).unwrap().unwrap();
         assert_eq!([0, 1, 2].map(|place| network.forest(network.start(place))), starts);
         let moves =
             (0..network.len()).flat_map(|from| network.targets(from).map(move |to| [from, to]));

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::Search;
-use super::plan::{SweepPlan, sweep_for_list};
+use super::plan::{SweepPlan, bound_factors, sweep_for_list};
 use super::stages::Query;
 use crate::error::Result;
 use crate::expr::{Expression, Value};
@@ -20,18 +20,24 @@ impl Search<'_> {
         let population = job.start.population();
         let mut query = Query { least_population: population, ..Query::default() };
         expression.add_outputs(&mut query.draft);
-        let sweep =
-            sweep_for_list(job.puzzle, &query, &[population], Some(reachable), job.settings);
-        let Some(sweep) = sweep else { return Ok(None) };
-        job.settings.paths.note_taken(FastPath::SweepForList);
-        let mut value = None;
-        SweepPlan::new(&sweep, &query).run(|layer| {
-            if layer.population as u64 == population {
+        for &factor in bound_factors(job.puzzle) {
+            let bounds = [population.max(factor - 1).saturating_mul(factor)];
+            let sweep = sweep_for_list(job.puzzle, &query, &bounds, Some(reachable), job.settings);
+            let Some(sweep) = sweep else { break };
+            job.settings.paths.note_taken(FastPath::SweepForList);
+            let mut value = None;
+            SweepPlan::new(&sweep, &query).run(|layer| {
+                if (layer.population as u64) < population {
+                    return Ok(ControlFlow::Continue(()));
+                }
                 let oracle = layer.oracle(layer.numbering().place(job.start));
                 value = expression.evaluate_if_known(job.start, &oracle)?;
+                Ok(ControlFlow::Break(()))
+            })?;
+            if value.is_some() {
+                return Ok(value);
             }
-            Ok(ControlFlow::Continue(()))
-        })?;
-        Ok(value)
+        }
+        Ok(None)
     }
 }

@@ -9,12 +9,8 @@ use super::expression::Expression;
 use super::gate::Arithmetic;
 use super::scan;
 use super::scope::Scope;
-use super::syntax::{Form, Operator, Syntax};
+use super::syntax::{CHAIN_FUNCTIONS, CHAIN_VALUES, Form, Operator, Syntax};
 use super::tokens::{Parsed, Token};
-
-/// The names of the counts and odds that take no argument, and of those that take one.
-pub const CHAIN_VALUES: [&str; 4] = ["plays", "strategies", "duration", "time"];
-pub const CHAIN_FUNCTIONS: [&str; 2] = ["chance", "mean"];
 
 /// A count of plays, or something that random play comes to.
 #[derive(Clone, Debug)]

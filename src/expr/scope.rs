@@ -6,8 +6,10 @@ use itertools::Itertools;
 use super::circuit::Circuit;
 use super::expression::Expression;
 use super::gate::{Arithmetic, Input, Wire};
-use super::quantity::{CHAIN_FUNCTIONS, CHAIN_VALUES};
-use super::syntax::{Comparison, Comprehension, Form, KEYWORDS, Operator, Syntax, VALUES};
+use super::syntax::{
+    CHAIN_FUNCTIONS, CHAIN_VALUES, Comparison, Comprehension, Form, KEYWORDS, Operator, Syntax,
+    VALUES,
+};
 use super::term::{Element, Term};
 use super::tokens::{Parsed, Token};
 use crate::error::{Mistake, unknown};

@@ -84,6 +84,9 @@ const COMPARISONS: usize = 2;
 
 /// The names that have a value in every puzzle.
 pub const VALUES: [&str; 8] = ["N", "best", "worst", "steps", "never", "stable", "true", "false"];
+/// The names of the counts and odds that take no argument, and of those that take one.
+pub const CHAIN_VALUES: [&str; 4] = ["plays", "strategies", "duration", "time"];
+pub const CHAIN_FUNCTIONS: [&str; 2] = ["chance", "mean"];
 /// Words of the grammar, which cannot start an operand.
 pub const KEYWORDS: [&str; 8] = ["and", "or", "not", "if", "then", "else", "for", "in"];
 

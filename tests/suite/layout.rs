@@ -37,6 +37,10 @@ impl Module {
             if !is_local || tokens[at - 1] == "::" || tokens.get(at + 1) != Some(&"::") {
                 continue;
             }
+            // `pub(in path)` imports nothing.
+            if tokens[at - 1] == "in" && tokens[at - 2] == "(" {
+                continue;
+            }
             // An inline module takes in the names of its own file so.
             if tokens[at..].starts_with(&["super", "::", "*"]) {
                 continue;

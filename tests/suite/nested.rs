@@ -264,3 +264,21 @@ fn a_start_has_the_same_values_by_a_sweep_and_by_its_moves() {
         assert_eq!(swept.map(Amount::Whole), Some(kept), "{text} in {}", puzzle.source());
     }
 }
+
+#[test]
+fn until_needs_nothing_that_lies_beyond_its_goal() {
+    let desk = Desk::new();
+    desk.write("dragon.rules", "species h t\nh -> h\n2 h -> 0\nt -> 2 t\n2 t -> h");
+    let ran = desk.run("solve -p dragon.rules 3 3 --until 'N == 0' --count --json");
+    assert_eq!(
+        json!([ran.status, ran.json()["steps"], ran.json()["strategies"]]),
+        json!([0, 9, "166"])
+    );
+    let ran = desk.run("solve -p dragon.rules 3 3 --show 'distance(N == 0)' --json");
+    assert_eq!(json!([ran.status, ran.json()["shown"]["distance(N == 0)"]]), json!([3, 9]));
+    // A fair gambler who has 3 comes to have 10 three times in ten.
+    desk.write("ruin.rules", "a -> 2 a\na -> 0");
+    let ran = desk.run("solve -p ruin.rules 3 --until 'a == 10' --count --odds --exact --json");
+    let found = json!([ran.status, ran.json()["chance_exact"], ran.json()["strategies"]]);
+    assert_eq!(found, json!([0, "3/10", "1"]));
+}

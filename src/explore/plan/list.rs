@@ -65,3 +65,9 @@ pub fn sweep_for_list<'p>(
     paths.announce(&plan);
     cheapest.filter(|_| is_swept).map(|(_, max)| sweep(max))
 }
+
+/// The bounds to try in turn, as multiples of a forest's population. Where that can rise, its
+/// measures may need a bound well above it.
+pub fn bound_factors(puzzle: &Puzzle) -> &'static [u64] {
+    if puzzle.trend() == Trend::MayRise { &[1, 2, 4] } else { &[1] }
+}

@@ -5,6 +5,6 @@ mod list;
 mod sweep;
 pub mod weighted;
 
-pub use list::sweep_for_list;
+pub use list::{bound_factors, sweep_for_list};
 pub use sweep::SweepPlan;
 pub mod search;

@@ -10,8 +10,8 @@ use super::strategy::Strategy;
 use super::{lines, queue, runs};
 use crate::error::Result;
 use crate::explore::chain::{Counts, Odds, Probability};
-use crate::explore::network::Network;
-use crate::explore::plan::search::SearchPlan;
+use crate::explore::network::{Network, Until};
+use crate::explore::plan::search::{NetworkPlan, SearchPlan};
 use crate::explore::reference::Definitions;
 use crate::explore::{Graph, Incomplete, Part, Totals};
 use crate::expr::{Circuit, Claim, Expression, Value};
@@ -163,9 +163,39 @@ impl<'p> Search<'p> {
     /// The search is sure not to fit in memory, or was cancelled.
     pub fn keep_moves(&self, part: Part) -> Result<Result<Explored<'_>, Incomplete>> {
         let Job { puzzle, start, settings } = self.job();
-        admit(puzzle, start, settings, "keeping every move", Network::least_bytes)?;
+        self.explored(Network::of(puzzle, std::slice::from_ref(start), settings, part)?)
+    }
+
+    /// As [`Self::keep_moves`], where play stops once `goal` holds, so what lies beyond may be endless.
+    /// For [`Part::Counts`] all play stops at the depth of the nearest goal. Ask the result only for
+    /// the shortest ways to this goal and, for [`Part::Odds`], its chance.
+    ///
+    /// # Errors
+    /// As [`Self::keep_moves`].
+    pub fn keep_moves_until(
+        &self,
+        goal: &Claim,
+        part: Part,
+    ) -> Result<Result<Explored<'_>, Incomplete>> {
+        let condition = goal.condition();
+        if !condition.measures().is_empty() {
+            return self.keep_moves(part);
+        }
+        let Job { puzzle, start, settings } = self.job();
+        check_counts(puzzle, start)?;
+        // Where the condition has no value, the question that follows says so.
+        let is_goal = |forest: &Forest| condition.holds(forest, &Fate::Unknown).unwrap_or(true);
+        let until = Until { is_goal: &is_goal, is_shortest: part == Part::Counts };
         let starts = std::slice::from_ref(start);
-        Ok(match Network::of(puzzle, starts, settings, part)? {
+        let plan = NetworkPlan::new(puzzle, starts, settings, part);
+        self.explored(Network::new(puzzle, starts, settings, plan, Some(until))?)
+    }
+
+    fn explored<'s>(
+        &self,
+        network: Result<Network<'s>, Incomplete>,
+    ) -> Result<Result<Explored<'s>, Incomplete>> {
+        Ok(match network {
             Ok(network) => Ok(Explored { network }),
             Err(why) => Err(settle_finiteness(self.job(), why)?),
         })
