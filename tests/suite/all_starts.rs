@@ -128,8 +128,8 @@ fn odds_have_the_same_bits_on_every_path() {
     let [on, off] = [true, false].map(|is_on| Paths::default().force(FastPath::VectorOdds, is_on));
     let mut all = Vectors::available().map(|each| on.clone().force_vectors(each)).collect_vec();
     all.extend([true, false].map(|is_on| on.clone().force(FastPath::LongRows, is_on)));
-    // Rows of several tiles, tables, and layers of several stretches.
-    for (species, max) in [(2, 140), (3, 40), (7, 13)] {
+    // Rows of several parts, tables, and layers of several stretches.
+    for (species, max) in [(2, 530), (3, 40), (7, 13)] {
         let puzzle = random_puzzle(&mut random, species, KINDS[0]);
         for text in &QUANTITIES[3..] {
             let wide = on_threads(1, || amounts(&puzzle, max, text, &with(off.clone())));

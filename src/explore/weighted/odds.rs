@@ -9,13 +9,14 @@ use rayon::prelude::*;
 
 use super::argument::Argument;
 use super::band::BandMoves;
-use super::kernel::{Kernel, Step};
+use super::kernel::{Scratch, Step};
 use super::recurrence::{Number, Plane, Weights, compounded};
 use super::system::{Band, BandSystem, Status};
 use crate::error::Result;
 use crate::explore::chain::{Amount, ROUNDING, Real, WideFloat};
 use crate::explore::plan::weighted::ChainPlan;
 use crate::explore::{Layer, Sweep, SweepPlan};
+use crate::lanes::dispatch;
 use crate::paths::FastPath;
 use crate::puzzle::Trend;
 use crate::settings::Settings;
@@ -180,7 +181,8 @@ impl Rows<'_> {
             values.resize(layer.len, T::zero());
             let lower = |drop: &usize| Some(&bands.get(drop.checked_sub(1)?)?.planes[at][..]);
             let sources = drops.iter().map(|drop| lower(drop).unwrap_or_default()).collect_vec();
-            let solve = |moves: &mut _, (number, out): (usize, &mut [T])| {
+            let new_worker = || (Moves::default(), Scratch::new(geometry, layer.len));
+            let solve = |(moves, scratch): &mut (_, _), (number, out): (usize, &mut [T])| {
                 let start = number * longest;
                 Moves::clear(moves);
                 Moves::add(moves, geometry, &drops, layer.population, start..start + out.len());
@@ -191,16 +193,19 @@ impl Rows<'_> {
                     weights: &weights.rules,
                     cost: weights.cost(plane),
                     sources: &sources,
-                    floor,
                 };
-                let is_at_risk = T::run(&step, out);
+                let is_at_risk = T::run(&step, scratch, out, floor);
                 self.seed(plane, moves, start, out).map(|()| is_at_risk)
             };
             let risks: Vec<Result<bool>> = if SweepPlan::threads_for(layer.len) > 1 {
-                values.par_chunks_mut(longest).enumerate().map_init(Moves::default, solve).collect()
+                values.par_chunks_mut(longest).enumerate().map_init(new_worker, solve).collect()
             } else {
-                let mut moves = Moves::default();
-                values.chunks_mut(longest).enumerate().map(|part| solve(&mut moves, part)).collect()
+                let mut worker = new_worker();
+                values
+                    .chunks_mut(longest)
+                    .enumerate()
+                    .map(|part| solve(&mut worker, part))
+                    .collect()
             };
             for risk in risks {
                 is_at_risk |= risk?;
@@ -230,5 +235,20 @@ impl Rows<'_> {
             out[place - start] = T::of(plane.at_outcome(&value));
         }
         Ok(())
+    }
+}
+
+/// A number that the kernel is compiled for: `f64` once for each set of vector instructions.
+trait Kernel: Number {
+    fn run(step: &Step<Self>, scratch: &mut Scratch<Self>, out: &mut [Self], floor: f64) -> bool {
+        step.run(scratch, out, floor)
+    }
+}
+
+impl Kernel for WideFloat {}
+
+impl Kernel for f64 {
+    fn run(step: &Step<Self>, scratch: &mut Scratch<Self>, out: &mut [Self], floor: f64) -> bool {
+        dispatch!(step.vectors, _simd => step.run(scratch, out, floor))
     }
 }

@@ -103,15 +103,14 @@ pub struct Weight<T> {
 
 /// One factor of a falling factorial. It is zero where the animals have run out.
 #[inline(always)]
-pub fn ways_to_pick<T: Number>(count: f64, picked: u64) -> T {
-    let left = count - picked as f64;
-    T::of(if left > 0.0 { left } else { 0.0 })
+pub fn ways_to_pick<T: Number>(count: i32, picked: u64) -> T {
+    T::of(f64::from((count - picked as i32).max(0)))
 }
 
 impl<T: Number> Weight<T> {
     /// The constant, times the factors of the first so many `species`.
     #[inline(always)]
-    pub fn up_to(&self, species: usize, count: impl Fn(usize) -> f64) -> T {
+    pub fn up_to(&self, species: usize, count: impl Fn(usize) -> i32) -> T {
         let mut weight = self.constant;
         for &(own, taken) in self.takes.iter().take_while(|(own, _)| *own < species) {
             for picked in 0..taken {
@@ -175,7 +174,7 @@ impl Weights<WideFloat> {
     /// No forest up to a population has a greater total weight.
     fn most(&self, population: usize) -> WideFloat {
         let each =
-            self.within(population).map(|(rule, _)| rule.up_to(usize::MAX, |_| population as f64));
+            self.within(population).map(|(rule, _)| rule.up_to(usize::MAX, |_| population as i32));
         each.fold(WideFloat::zero(), Add::add)
     }
 

@@ -149,7 +149,7 @@ impl BandSystem<'_> {
                     weights.clear();
                     weights.extend(self.moves.from(from).iter().map(|step| {
                         let rule = &self.weights.rules[step.rule as usize];
-                        rule.up_to(forest.len(), |species| forest[species] as f64)
+                        rule.up_to(forest.len(), |species| forest[species] as i32)
                     }));
                     self.add_row(&mut system, from, &weights, band, is_exact).ok_or_else(|| {
                         Error::Input(format!(
