@@ -25,7 +25,7 @@ pub struct ChainSweep<'p> {
 
 enum Values {
     Counts(Counts),
-    Odds(Odds),
+    Odds(Box<Odds>),
 }
 
 impl<'p> ChainSweep<'p> {
@@ -48,7 +48,7 @@ impl<'p> ChainSweep<'p> {
         let planes = recipe.as_ref().map_or(0, |recipe| recipe.planes.len());
         let plan = ChainPlan::new(sweep, measure, query, planes);
         let values = match recipe {
-            Some(recipe) => Values::Odds(Odds::new(recipe, sweep, &plan)),
+            Some(recipe) => Values::Odds(Box::new(Odds::new(recipe, sweep, &plan))),
             None => Values::Counts(counts),
         };
         Self { sweep: sweep.clone(), plan, values, graph: None, band: None, layer_start: 0 }

@@ -74,9 +74,9 @@ impl<'p> Sweep<'p> {
                     Source::Chain(chain) => Ok(places.iter().map(|&at| chain.amount(at)).collect()),
                 });
                 let columns: Vec<Vec<Amount>> = columns.collect::<Result<_>>()?;
-                for lane in 0..places.len() {
+                for place in places {
                     let amount = quantity.combine(
-                        |leaf| Ok(columns[leaf][lane].clone()),
+                        |leaf| Ok(columns[leaf][place - start].clone()),
                         |operation, a, b| Amount::apply(operation, a?, b?),
                     );
                     let amount = amount.map_err(|fault| Error::Evaluation {
