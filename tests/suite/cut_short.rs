@@ -35,7 +35,7 @@ fn causes(rules: &str, start: &[u64], memory: u64) -> Vec<Option<Incomplete>> {
 
 fn out_of_memory(limit: u64, may_be_endless: bool) -> [Option<Incomplete>; 7] {
     use Part::*;
-    [Search, Search, Graph, Graph, Graph, Counts, Odds]
+    [Search, Search, Search, Graph, Graph, Counts, Odds]
         .map(|part| Some(Incomplete::MemoryLimit { part, limit, may_be_endless }))
 }
 

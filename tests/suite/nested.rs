@@ -132,7 +132,9 @@ fn what_is_known_within_a_bound_holds_under_a_higher_one() {
         let puzzle = random_puzzle(&mut random, 2, KINDS[5]);
         let [low, high] = [6, 24].map(|max| table(&puzzle, max, &Settings::default()));
         for (low, high) in low.lines().zip(high.lines()).skip(1) {
-            for (low, high) in low.split(',').zip(high.split(',')).filter(|(low, _)| *low != "") {
+            for (low, high) in
+                low.split(',').zip(high.split(',')).filter(|(low, _)| !low.is_empty())
+            {
                 assert_eq!(low, high, "{}", puzzle.source());
                 known += 1;
             }

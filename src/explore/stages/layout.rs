@@ -4,90 +4,16 @@
 //! forests that can reach such a move. There a measure is unknown.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 
 use itertools::Itertools;
 
 use super::catalogue::Entry;
 use super::query::Query;
-use crate::error::{Error, Fault};
+use super::stage::{Limits, Plane, Seeds, Stage, Work};
 use crate::expr::{Arithmetic, Aspect, Bounds, Circuit, Input, Nested, Wire};
-use crate::forest::Forest;
 use crate::lanes::Width;
 use crate::measures::{Cycles, Extent, Measure};
-use crate::puzzle::{Puzzle, Trend};
-
-/// What the plan has settled about the numbers of a sweep.
-#[derive(Clone, Copy)]
-pub struct Limits<'p> {
-    pub puzzle: &'p Puzzle,
-    pub max: i64,
-    /// Whether moves past `max` are left out. In a network none is.
-    pub has_bound: bool,
-    /// The most moves that the lanes are to hold.
-    pub most_moves: i64,
-    pub least_width: Width,
-    /// Where every move drops the population by this much, `steps` is worked out from `best`.
-    pub equal_drop: Option<u64>,
-    /// Whether the reference fills the planes, in place of any stage.
-    pub is_reference: bool,
-}
-
-/// A list of integers with one for each forest.
-#[derive(Clone)]
-pub struct Plane {
-    pub width: Width,
-    /// Whether the largest number of its width may stand in it for `never`.
-    pub may_be_never: bool,
-    /// The input that it holds, if it holds one as it is.
-    pub holds: Option<Input>,
-    /// Whether it counts moves, and so may outgrow [`Limits::most_moves`].
-    pub counts_moves: bool,
-}
-
-impl Plane {
-    /// One that the reference fills.
-    fn holding(input: Input) -> Self {
-        Self { width: Width::Bits64, may_be_never: false, holds: Some(input), counts_moves: false }
-    }
-}
-
-/// The forests at which a recurrence has its seed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Seeds {
-    /// The stable ones. The stage's arguments are those of the seed.
-    Outcomes,
-    /// Those where the stage's argument holds. The seed is that of no animals, with one bit alive.
-    Condition,
-}
-
-#[derive(Clone)]
-pub enum Work {
-    /// The plane is the stage's argument.
-    Label,
-    Recurrence(&'static Entry, Seeds),
-}
-
-/// Work that fills some planes, and reads only those of earlier stages.
-#[derive(Clone)]
-pub struct Stage {
-    /// What it is for, in a message.
-    pub name: &'static str,
-    pub work: Work,
-    pub planes: Range<usize>,
-    pub arguments: Vec<Wire>,
-}
-
-impl Stage {
-    /// The error of an argument that overflows.
-    pub fn overflow_at(&self, forest: &Forest) -> Error {
-        let expression = match self.work {
-            Work::Label => self.name.into(),
-            Work::Recurrence(..) => format!("{}(…)", self.name),
-        };
-        Error::Evaluation { expression, fault: Fault::Overflow, forest: forest.to_string() }
-    }
-}
+use crate::puzzle::Trend;
 
 /// The wires of the layout's circuit that a nested measure comes to.
 #[derive(Clone, Copy)]

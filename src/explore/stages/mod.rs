@@ -11,10 +11,12 @@ mod layout;
 mod nested;
 mod query;
 mod solver;
+mod stage;
 
 pub use backward_bfs::{Digraph, bytes as bfs_bytes};
 pub use compare::{Comparison, compare};
 pub use kernel::{MARGIN, Task};
-pub use layout::{Layout, Limits, Seeds, Work};
+pub use layout::Layout;
 pub use query::Query;
 pub use solver::{Access, Solver};
+pub use stage::{Limits, Seeds, Work};

@@ -1,7 +1,8 @@
 //! The stages of the measures that take an expression. Each reads the planes of its argument.
 
 use super::catalogue::Entry;
-use super::layout::{Found, Layout, Seeds};
+use super::layout::{Found, Layout};
+use super::stage::Seeds;
 use crate::expr::{Arithmetic, Bounds, Input, Nested, Wire};
 use crate::measures::Measure;
 use crate::puzzle::Trend;
