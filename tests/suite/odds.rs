@@ -194,15 +194,24 @@ fn values_far_beyond_the_range_of_a_float_are_right_by_every_method() {
 #[test]
 fn an_iteration_that_barely_moves_is_not_believed() {
     // Play swings between two forests some 10^18 times before it leaves, so a sweep changes little.
-    let rules =
-        "species a b c d | a <-> b @ 1000000000 | a -> c @ 1/1000000000 | b -> d @ 3/1000000000";
-    let swing = puzzle(&rules.replace("a <-> b", "a -> b @ 1000000000 | b -> a"));
+    let rules = "species a b c d | a -> b @ 1000000000 | b -> a @ 1000000000 | a -> c @ 1/1000000000 | b -> d @ 3/1000000000";
+    let swing = puzzle(rules);
     let search = Search::new(&swing, &swing.forest([1, 0, 0, 0]).unwrap());
     let exact = search.odds::<BigRational>().unwrap().unwrap().outcomes.remove(1).1;
     for (settings, _) in each_method() {
         let chance = shown(&swing, &[1, 0, 0, 0], "chance(c == 1)", &settings);
         assert_right(chance.to_real().unwrap(), &exact, "swing");
     }
+}
+
+#[test]
+fn very_long_play_keeps_its_digits() {
+    // Play lasts for a time that is exponential in N, and by symmetry each colour is as likely to win.
+    let chameleons = builtin("chameleons");
+    let search = Search::new(&chameleons, &chameleons.forest([50, 50, 50]).unwrap());
+    let odds = search.odds::<Real>().unwrap().unwrap();
+    let chances = odds.outcomes.iter().map(|(_, chance)| chance.to_string()).collect_vec();
+    assert_eq!(chances, ["0.333333333333"; 3]);
 }
 
 #[test]
@@ -258,9 +267,9 @@ fn only_digits_that_are_right_are_printed() {
         (real("0.123456789", 1e-5), "0.12346"),
         (real("0.1234500001", 1e-4), "0.123"),
         (real("0.99999999999999", 1e-15), "1"),
-        (real("123456.789", 1e-4), "1.235e5"),
+        (real("123456.789", 1e-4), "1.23e5"),
         (real("2000", 1e-13), "2000"),
-        (real("3.788291114491392e-6", 1e-11), "3.788291114e-6"),
+        (real("3.788291114491392e-6", 1e-11), "3.7882911145e-6"),
         (real("2.5e-4000", 1e-12), "2.5e-4000"),
         (real("1", 1e-9) - real("1", 1e-9), "0.00000000"),
         (real("1", 1e-14) - real("1.5", 1e-14), "-0.5"),

@@ -9,6 +9,8 @@ use itertools::izip;
 use num_traits::{One, Zero};
 
 use super::fraction::Fraction;
+use super::long::LongFloat;
+use super::real::ROUNDING;
 use super::wide::WideFloat;
 
 /// A number that odds can be worked out in. They need no subtraction.
@@ -28,6 +30,8 @@ pub trait Arithmetic:
     /// How many states an elimination takes at a time.
     const PANEL: usize = 1;
     const CAN_UNDERFLOW: bool = false;
+    /// The most relative error of one operation.
+    const ROUNDING: f64 = ROUNDING;
 
     fn whole(number: u64) -> Self;
 
@@ -110,7 +114,19 @@ impl Arithmetic for WideFloat {
     }
 }
 
+impl Arithmetic for LongFloat {
+    const ROUNDING: f64 = 32.0 * ROUNDING * ROUNDING;
+
+    fn whole(number: u64) -> Self {
+        let part = |bits: u64| Self::from(WideFloat::whole(bits));
+        let low = number & u64::from(u32::MAX);
+        part(number - low) + part(low)
+    }
+}
+
 impl Arithmetic for Fraction {
+    const ROUNDING: f64 = 0.0;
+
     fn whole(number: u64) -> Self {
         number.into()
     }
@@ -139,9 +155,9 @@ macro_rules! operator {
         }
     )+};
 }
-operator!(WideFloat, Fraction; plus: Add add, AddAssign add_assign);
-operator!(WideFloat, Fraction; times: Mul mul, MulAssign mul_assign);
-operator!(WideFloat, Fraction; over: Div div, DivAssign div_assign);
+operator!(WideFloat, LongFloat, Fraction; plus: Add add, AddAssign add_assign);
+operator!(WideFloat, LongFloat, Fraction; times: Mul mul, MulAssign mul_assign);
+operator!(WideFloat, LongFloat, Fraction; over: Div div, DivAssign div_assign);
 
 /// Adds to a number, and keeps `held`, the memory for the digits of all numbers, up to date.
 #[inline(always)]

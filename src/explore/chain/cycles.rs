@@ -5,18 +5,17 @@
 //! larger ones, and the rest are solved again on their own scale. Where play is so long that the
 //! certificate is weak, elimination in wide floats has a bound that does not depend on its length.
 
-use std::convert::identity;
-
 use itertools::{Itertools, izip};
 use num_traits::Zero;
 
-use super::arithmetic::Arithmetic;
+use super::arithmetic::{Arithmetic, heap_bytes};
 use super::block::{Block, Cutter};
 use super::certificate::{Certified, certify};
 use super::dissection::{Dissection, Neighbours};
 use super::elimination::eliminate;
 use super::fraction::Fraction;
 use super::iteration::{NOISE, iterate};
+use super::long::LongFloat;
 use super::real::ROUNDING;
 use super::stop::{Stop, finished, take_memory};
 use super::wide::WideFloat;
@@ -49,14 +48,23 @@ pub struct Cycles<'a, P> {
 }
 
 impl<P: Arithmetic> Cycles<'_, P> {
-    fn by_elimination(&mut self, states: &[u32], given: &[P], room: u64) -> Result<Found<P>, Stop> {
-        let block = self.cutter.block(states, identity, room)?;
+    /// Eliminates in numbers of the kind `Q`.
+    fn by_elimination<Q: Arithmetic + From<P> + Into<P>>(
+        &mut self,
+        states: &[u32],
+        given: &[P],
+        room: u64,
+    ) -> Result<Found<P>, Stop> {
+        let room = take_memory((given.len() * size_of::<Q>()) as u64 + heap_bytes(given), room)?;
+        let given = given.iter().cloned().map(Q::from).collect_vec();
+        let block = self.cutter.block(states, Q::from, room)?;
         let room = take_memory(block.bytes(), room)?;
         let tree = Dissection::new(Neighbours::new(&block, room)?, room)?;
         let room = take_memory(tree.bytes(), room)?;
-        let dropped = self.planner.dropped(tree.factor_len(0) * size_of::<P>(), block.len(), room);
-        let solved = eliminate(&block, &tree, given, dropped, room, self.settings)?;
-        Ok(Found { values: solved.values.into_iter().map(Some).collect(), error: solved.error })
+        let dropped = self.planner.dropped(tree.factor_len(0) * size_of::<Q>(), block.len(), room);
+        let solved = eliminate(&block, &tree, &given, dropped, room, self.settings)?;
+        let values = solved.values.into_iter().map(|value| Some(value.into())).collect();
+        Ok(Found { values, error: solved.error + P::ROUNDING })
     }
 }
 
@@ -67,7 +75,7 @@ impl Solvable for Fraction {
         given: &[Self],
         room: u64,
     ) -> Result<Found<Self>, Stop> {
-        cycles.by_elimination(states, given, room)
+        cycles.by_elimination::<Self>(states, given, room)
     }
 }
 
@@ -90,7 +98,13 @@ impl Solvable for WideFloat {
             Some(quick) if plan.is_content(known, quick.error) => Ok(quick),
             quick => {
                 let room = take_memory((states.len() * size_of::<Option<Self>>()) as u64, room)?;
-                let wide = finished(cycles.by_elimination(states, given, room))?;
+                let mut wide = None;
+                if plan.doubles_digits {
+                    wide = finished(cycles.by_elimination::<LongFloat>(states, given, room))?;
+                }
+                if wide.is_none() {
+                    wide = finished(cycles.by_elimination::<Self>(states, given, room))?;
+                }
                 let usable =
                     quick.filter(|quick| known > 0 && quick.error <= CyclePlan::MOST_ERROR);
                 let is_better = |found: &Found<Self>| {

@@ -21,7 +21,6 @@ use super::arithmetic::{Arithmetic, heap_bytes, sum_in_pairs};
 use super::block::Block;
 use super::dissection::{Dissection, Node};
 use super::markov::Direction;
-use super::real::ROUNDING;
 use super::stop::{Stop, take_memory};
 use crate::paths::FastPath;
 use crate::settings::Settings;
@@ -64,7 +63,7 @@ pub fn eliminate<P: Arithmetic>(
         work.reduce(node, !is_dropped(node))?;
     }
     // Each state's row of weights was off to begin with.
-    let error = work.roundings as f64 * ROUNDING + 2.0 * len as f64 * block.weight_error;
+    let error = work.roundings as f64 * P::ROUNDING + 2.0 * len as f64 * block.weight_error;
     let mut values = vec![P::zero(); len];
     let mut remade_from = tree.nodes.len();
     for (at, node) in tree.nodes.iter().enumerate().rev() {

@@ -14,6 +14,7 @@ mod elimination;
 mod fraction;
 mod gcd;
 mod iteration;
+mod long;
 mod markov;
 mod measures;
 mod odds;

@@ -11,8 +11,8 @@ use num_rational::BigRational;
 use num_traits::{One, ToPrimitive, Zero, pow};
 
 /// 2^256, and its square.
-const HALF_STEP: f64 = 1.157_920_892_373_162e77;
-const STEP: f64 = HALF_STEP * HALF_STEP;
+pub(super) const HALF_STEP: f64 = 1.157_920_892_373_162e77;
+pub(super) const STEP: f64 = HALF_STEP * HALF_STEP;
 
 /// A number that is not negative, with the digits of an `f64` and a range that no search exhausts.
 ///
@@ -40,8 +40,13 @@ impl WideFloat {
         Self::scaled(number, 0)
     }
 
+    /// The significand, and the power of 2^512.
+    pub(super) fn parts(self) -> (f64, i64) {
+        (self.significand, self.scale)
+    }
+
     #[inline]
-    fn scaled(mut significand: f64, mut scale: i64) -> Self {
+    pub(super) fn scaled(mut significand: f64, mut scale: i64) -> Self {
         if significand == 0.0 {
             return Self::zero();
         }

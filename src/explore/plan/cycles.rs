@@ -20,6 +20,11 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// About the bound on the relative error of an elimination in wide floats.
+    fn error_of_elimination(self) -> f64 {
+        (self.states * self.width.min(32)) as f64 * 32.0 * f64::EPSILON
+    }
+
     /// About how many sweeps take as long as the eliminations would.
     fn sweeps_for_elimination(self) -> f64 {
         /// Rough nanoseconds for the cube of the width, and for a move in a sweep.
@@ -45,22 +50,27 @@ pub struct IterationPlan {
 pub struct CyclePlan {
     /// These are tried in turn. Elimination in wide floats follows, if none gives enough.
     pub methods: Vec<Method>,
+    /// Whether that elimination has twice the digits, where they fit in memory.
+    pub doubles_digits: bool,
     shape: Shape,
 }
 
 impl CyclePlan {
     /// A certificate of more relative error than this is no answer.
     pub const MOST_ERROR: f64 = 1e-6;
+    /// This leaves nine digits.
+    const GOOD_ERROR: f64 = 1e-10;
 
     /// Whether `known` values with this error will do, or elimination in wide floats should be tried.
     pub fn is_content(&self, known: usize, error: f64) -> bool {
         /// Each round must settle one state in so many, which bounds the work of all of them.
         const LEAST_SHARE: usize = 8;
         const SMALL_ERROR: f64 = 2e-11;
-        let Shape { states, width, .. } = self.shape;
-        let expected_by_wide = (states * width.min(32)) as f64 * 32.0 * f64::EPSILON;
-        LEAST_SHARE * known >= states
-            && error <= expected_by_wide.clamp(SMALL_ERROR, Self::MOST_ERROR)
+        /// Beyond this width, that elimination would take minutes for a few more digits.
+        const MOST_WIDTH: usize = 512;
+        let most = if self.shape.width > MOST_WIDTH { Self::MOST_ERROR } else { Self::GOOD_ERROR };
+        let enough = self.shape.error_of_elimination().clamp(SMALL_ERROR, most);
+        LEAST_SHARE * known >= self.shape.states && error <= enough
     }
 }
 
@@ -86,9 +96,12 @@ impl<'a> CyclePlanner<'a> {
 
     pub fn plan(&mut self, shape: Shape, room: u64) -> CyclePlan {
         let Shape { states, width, length, .. } = shape;
+        let doubles_digits = shape.error_of_elimination() > CyclePlan::GOOD_ERROR;
+        let floats =
+            if doubles_digits { "wide floats with twice the digits" } else { "wide floats" };
         let mut plan = self.paths.plan(format!(
             "odds on cycles through {states} forests, {width} wide and {length} long, \
-             by elimination in wide floats if no quicker answer is proved"
+             by elimination in {floats} if no quicker answer is proved"
         ));
         let is_small = states < Self::LEAST_STATES;
         // The largest fronts have about twice the width, and one is made while others wait.
@@ -118,7 +131,7 @@ impl<'a> CyclePlanner<'a> {
         }
         methods.extend(tries_lu.then_some(Method::SparseLu));
         methods.extend(iterates.then(|| iteration(usize::MAX)));
-        CyclePlan { methods, shape }
+        CyclePlan { methods, doubles_digits, shape }
     }
 
     /// The most states in a subtree whose factors an elimination drops, and makes again.
