@@ -3,9 +3,9 @@
 use std::borrow::Borrow;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Range};
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, MatMut, Par};
 use itertools::izip;
+use ndarray::linalg::general_mat_mul;
+use ndarray::{ArrayViewMut2, Axis};
 use num_traits::{One, Zero};
 
 use super::fraction::Fraction;
@@ -101,10 +101,13 @@ impl Arithmetic for f64 {
     fn update_below(matrix: &mut [Self], width: usize, panel: Range<usize>) {
         pass_through(matrix, width, panel.clone(), panel.end);
         let height = matrix.len() / width;
-        let matrix = MatMut::from_row_major_slice_mut(matrix, height, width);
-        let rest = matrix.get_mut(panel.start.., panel.start..);
-        let (_, chances, weights, sums) = rest.split_at_mut(panel.len(), panel.len());
-        matmul(sums, Accum::Add, weights, chances, 1.0, Par::Seq);
+        let matrix = ArrayViewMut2::from_shape((height, width), matrix).expect("rows are whole");
+        let (_, rest) = matrix.split_at(Axis(0), panel.start);
+        let (_, rest) = rest.split_at(Axis(1), panel.start);
+        let (of_panel, below) = rest.split_at(Axis(0), panel.len());
+        let (_, chances) = of_panel.split_at(Axis(1), panel.len());
+        let (weights, mut sums) = below.split_at(Axis(1), panel.len());
+        general_mat_mul(1.0, &weights, &chances, 1.0, &mut sums);
     }
 }
 
