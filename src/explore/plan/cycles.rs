@@ -87,8 +87,8 @@ impl<'a> CyclePlanner<'a> {
     /// An iteration takes about so many sweeps for each level of a block.
     const SWEEPS_PER_LEVEL: usize = 2;
     /// A factor of up to so many bytes is kept whole. Of a larger one, subtrees of so many states are not.
-    const KEPT_BYTES: u64 = 256 << 20;
-    const DROPPED_STATES: usize = 4096;
+    const KEPT_BYTES: u64 = 64 << 20;
+    const DROPPED_STATES: usize = 1 << 16;
 
     pub fn new(paths: &'a Paths) -> Self {
         Self { paths, has_announced: false }
