@@ -12,7 +12,7 @@ import networkx
 import pandas
 from pandas.api.types import is_integer_dtype, is_numeric_dtype
 
-TEXT = {"class", "fate", "winners", "can_survive", "name", "verdict", "unit", "claim"}
+TEXT = {"class", "fate", "winners", "can_survive", "name", "verdict", "method", "unit", "claim"}
 
 
 def run(arguments):
