@@ -39,7 +39,7 @@ pub fn sweep_for_list<'p>(
     let reached = |max| reachable.map_or_else(|| likely(max), |forests| forests as f64);
     let search =
         |max| SEARCH + reached(max) * if keeps_moves { KEPT_FOREST } else { SEARCHED_FOREST };
-    let first = if puzzle.trend() == Trend::Stays { query.least_population } else { 0 };
+    let first = query.first_layer(puzzle);
     let up_to = |max| space::forests_up_to(puzzle.species().len(), max);
     let skipped = first.checked_sub(1).map_or(0.0, up_to);
     let sweep = |max| Sweep::new(puzzle, max).with(settings);

@@ -107,7 +107,7 @@ impl<'a> SweepPlan<'a> {
 
     /// The first layer that is solved.
     pub fn first_layer(&self) -> u64 {
-        if self.sweep.puzzle.trend() == Trend::Stays { self.query.least_population } else { 0 }
+        self.query.first_layer(self.sweep.puzzle)
     }
 
     /// How many forests are solved.

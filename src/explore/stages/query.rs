@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::expr::{Claim, Draft, Input, Wire};
 use crate::measures::Measure;
+use crate::puzzle::{Puzzle, Trend};
 
 /// A circuit over counts and measures. The engine finds the measures that it reads, and no others.
 #[derive(Clone, Default)]
@@ -38,6 +39,11 @@ impl Query {
             part.add_outputs(&mut query.draft);
         }
         query
+    }
+
+    /// The first layer that a sweep of this puzzle has to solve.
+    pub fn first_layer(&self, puzzle: &Puzzle) -> u64 {
+        if puzzle.trend() == Trend::Stays { self.least_population } else { 0 }
     }
 
     pub fn measures(&self) -> BTreeSet<Measure> {
