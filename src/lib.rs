@@ -52,7 +52,7 @@ pub use claims::{
 pub use error::{Error, Fault, Malformed, Result};
 pub use explore::{
     Amount, Approach, Component, Count, Counts, Explored, Graph, Incomplete, LayerValues, Odds,
-    Part, Probability, Real, Search, Solution, Strategy, Sweep, Totals, WideFloat, fates,
+    Part, Probability, Real, Search, Solution, Strategy, Sweep, Totals, Trap, WideFloat,
 };
 pub use expr::{Claim, Expression, Quantity, Value, parse_count};
 pub use forest::Forest;

@@ -181,6 +181,10 @@ impl Paths {
         }
     }
 
+    pub(crate) fn is_forced(&self, path: FastPath) -> bool {
+        self.forced.contains_key(&path)
+    }
+
     pub(crate) fn vectors(&self) -> Vectors {
         self.vectors.unwrap_or_else(Vectors::widest)
     }

@@ -1,6 +1,6 @@
 //! The command `graph`, which prints a reachability graph.
 
-use magic_forest::{Graph, GraphFormat, Result, Settings};
+use magic_forest::{GraphFormat, Result, Search, Settings, Sweep};
 
 use super::{Context, Status, parse_count};
 
@@ -45,8 +45,10 @@ impl Arguments {
             context.common.memory.unwrap_or(context.settings.memory_limit().min(DEFAULT_MEMORY));
         let settings = Settings { memory: Some(memory), ..context.settings.clone() };
         let graph = match self.max {
-            Some(max) => Graph::up_to(&puzzle, max, &settings)?,
-            None => Graph::from_start(&puzzle, &super::start(&puzzle, &self.counts)?, &settings)?,
+            Some(max) => Sweep::new(&puzzle, max).with(&settings).graph()?,
+            None => Search::new(&puzzle, &super::start(&puzzle, &self.counts)?)
+                .with(&settings)
+                .graph()?,
         };
         let format = match self.format {
             Format::Dot => GraphFormat::Dot,

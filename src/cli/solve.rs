@@ -3,16 +3,14 @@ mod odds;
 
 use itertools::Itertools;
 use magic_forest::{
-    Amount, Claim, Error, Explored, Expression, Fate, Forest, Formulas, Measure, Part, Puzzle,
-    Quantity, Result, Search, Solution, Value,
+    Amount, Claim, Expression, Fate, Forest, Formulas, Measure, Part, Puzzle, Quantity, Result,
+    Search, Solution, Value,
 };
 use serde_json::json;
 
 use super::{Context, Status};
 use answer::Answer;
 
-/// A way into a trap takes every move, which is many times slower than the search itself.
-const MOST_FORESTS_FOR_TRAPS: u64 = 5_000_000;
 /// Where the search was cut short, a sweep may take as long as keeping so many forests would.
 const FORESTS_IF_CUT_SHORT: u64 = 10_000_000;
 
@@ -113,7 +111,7 @@ impl Arguments {
             answer.approach_on(explored, goal)?;
         }
         if let Some(solution) = &solution {
-            traps(puzzle, search, solution, explored, answer)?;
+            answer.trap(search.trap(solution, explored)?, &solution.fate);
         }
         match &goal {
             Some(goal) if self.count => answer.shortest_ways(explored, goal)?,
@@ -151,48 +149,4 @@ fn at_hand(
     let Some((search, solution)) = search.zip(solution) else { return Ok(None) };
     let least = if *fate == Fate::Unknown { FORESTS_IF_CUT_SHORT } else { 0 };
     search.value_by_sweep(expression, solution.totals.forests.max(least))
-}
-
-/// Says whether a forest that settles can also fall into a trap. Nobody asked, so a look that is
-/// too large does not fail the job.
-fn traps(
-    puzzle: &Puzzle,
-    search: &Search,
-    solution: &Solution,
-    explored: Option<&Explored>,
-    answer: &mut Answer,
-) -> Result<()> {
-    answer.put("can_be_trapped", || match solution.fate {
-        Fate::Settles(_) => json!(false),
-        Fate::Never => json!(true),
-        Fate::Unknown => json!(null),
-    });
-    if solution.fate.measures().is_none() || !puzzle.may_have_cycles() {
-        return Ok(());
-    }
-    let forests = solution.totals.forests;
-    let mut is_trapped = false;
-    if explored.is_none() {
-        let trapped = puzzle.expression("can_reach(not can_reach(stable))")?;
-        match search.value_by_sweep(&trapped, forests)? {
-            Some(Value::Truth(false)) => return Ok(()),
-            value => is_trapped = value.is_some(),
-        }
-    }
-    let way = match explored {
-        Some(explored) => explored.trap()?.ok(),
-        None if forests > MOST_FORESTS_FOR_TRAPS => None,
-        None => match search.keep_moves(Part::Search) {
-            Ok(Ok(explored)) => explored.trap()?.ok(),
-            Ok(Err(_)) | Err(Error::TooLarge { .. }) => None,
-            Err(error) => return Err(error),
-        },
-    };
-    match way {
-        Some(None) => {}
-        Some(way) => answer.trap(way),
-        None if is_trapped => answer.trap(None),
-        None => answer.unknown_trap(),
-    }
-    Ok(())
 }

@@ -56,9 +56,6 @@ impl Answers {
 }
 
 /// The fate of each of `forests`, in their order.
-///
-/// # Errors
-/// A forest is not of this puzzle, a search is sure not to fit in memory, or the job was cancelled.
 pub fn fates(puzzle: &Puzzle, forests: &[Forest], settings: &Settings) -> Result<Vec<Fate>> {
     let answers = answers(puzzle, forests, &Fates::query(puzzle.species().len()).draft, settings)?;
     let mut fates = Fates::default();

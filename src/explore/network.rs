@@ -33,7 +33,7 @@ pub struct Network<'a> {
     packing: Packing,
     /// The number of each start.
     starts: Vec<u32>,
-    /// The packed forests, one after another.
+    /// The packed forests, one after another, without the species that the plan drops.
     forests: Vec<u64>,
     /// Where each forest's moves begin, and at the last place where they all end.
     firsts: Vec<usize>,
@@ -64,12 +64,17 @@ impl<'a> Network<'a> {
         plan: NetworkPlan,
         until: Option<Until>,
     ) -> Result<Result<Self, Incomplete>> {
-        let bfs = Bfs { puzzle, starts, settings, batch: NetworkPlan::batch };
-        let (builder, incomplete) = bfs.run(|packing| Builder {
+        let mut bfs = Bfs { puzzle, starts, settings, batch: NetworkPlan::batch };
+        if let Some(reduction) = &plan.reduction {
+            let job = reduction.job(settings);
+            bfs.puzzle = job.puzzle;
+            bfs.starts = std::slice::from_ref(job.start);
+        }
+        let (Builder { mut network, .. }, incomplete) = bfs.run(|packing| Builder {
             network: Self {
                 puzzle,
                 settings,
-                plan,
+                plan: plan.clone(),
                 packing,
                 starts: Vec::new(),
                 forests: Vec::new(),
@@ -83,7 +88,12 @@ impl<'a> Network<'a> {
             results: Vec::new(),
             after: Vec::new(),
         })?;
-        Ok(incomplete.map_or(Ok(builder.network), Err))
+        if let Some(reduction) = &plan.reduction {
+            for rule in &mut network.rules {
+                *rule = reduction.whole_rule(usize::from(*rule)) as u16;
+            }
+        }
+        Ok(incomplete.map_or(Ok(network), Err))
     }
 
     /// The least memory for a box of so many forests, whatever its side.
@@ -115,12 +125,34 @@ impl<'a> Network<'a> {
     }
 
     pub fn forest(&self, number: usize) -> Forest {
-        self.packing.forest(&self.forests[number * self.packing.words..])
+        self.unpack(self.packed(number))
+    }
+
+    pub fn population(&self, number: usize) -> u64 {
+        let idle = self.plan.reduction.as_ref().map_or(0, |reduction| reduction.idle_animals());
+        idle + self.packing.population(self.packed(number))
     }
 
     #[inline(always)]
     pub fn count(&self, number: usize, species: usize) -> u64 {
-        self.packing.count(&self.forests[number * self.packing.words..], species)
+        let count = |place| self.packing.count(self.packed(number), place);
+        match &self.plan.reduction {
+            Some(reduction) => reduction.whole_count(species, |place| count(place) as i64) as u64,
+            None => count(species),
+        }
+    }
+
+    #[inline(always)]
+    fn packed(&self, number: usize) -> &[u64] {
+        &self.forests[number * self.packing.words..]
+    }
+
+    fn unpack(&self, packed: &[u64]) -> Forest {
+        let forest = self.packing.forest(packed);
+        match &self.plan.reduction {
+            Some(reduction) => reduction.whole_forest(&forest),
+            None => forest,
+        }
     }
 
     /// The forest that each move from a forest leads to.
@@ -224,9 +256,8 @@ impl Visitor for Builder<'_, '_> {
 
     fn enter(&mut self, level: &Arrivals, _: u64) -> Result<ControlFlow<()>, Halt> {
         if let Some(Until { is_goal, is_shortest }) = self.until {
-            let packing = &self.network.packing;
-            let forests = level.packed.chunks_exact(packing.words);
-            self.stops = forests.map(|packed| is_goal(&packing.forest(packed))).collect();
+            let forests = level.packed.chunks_exact(self.network.packing.words);
+            self.stops = forests.map(|packed| is_goal(&self.network.unpack(packed))).collect();
             if is_shortest && self.stops.contains(&true) {
                 self.stops.fill(true);
             }

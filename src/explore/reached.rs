@@ -37,7 +37,7 @@ impl<'n, 'p> Reached<'n, 'p> {
         let len = network.len();
         let limits = Limits {
             puzzle: network.puzzle,
-            max: (0..len).map(|forest| population(network, forest)).max().unwrap_or(0),
+            max: (0..len).map(|forest| network.population(forest) as i64).max().unwrap_or(0),
             has_bound: false,
             most_moves: len as i64,
             least_width: Width::Bits16,
@@ -195,7 +195,7 @@ impl<'n, 'p> Reached<'n, 'p> {
         let network = self.network;
         match input {
             Input::Count(species) => network.count(forest, species) as i64,
-            Input::Population | POPULATION => population(network, forest),
+            Input::Population | POPULATION => network.population(forest) as i64,
             Input::Plane(plane) => {
                 let layout = &self.layout.planes[plane];
                 let stored = self.planes[plane].column().get(MARGIN + forest);
@@ -219,10 +219,6 @@ pub type Visit<'v> = dyn FnMut(&[u32], &Machine, Option<usize>) -> Result<()> + 
 
 /// The population, as an input that may differ from lane to lane.
 const POPULATION: Input = Input::Plane(usize::MAX);
-
-fn population(network: &Network, forest: usize) -> i64 {
-    (0..network.puzzle.species().len()).map(|species| network.count(forest, species) as i64).sum()
-}
 
 struct Block<'a> {
     reached: &'a Reached<'a, 'a>,

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::Search;
+use super::plan::search::reduce_for_sweep;
 use super::plan::{SweepPlan, bound_factors, sweep_for_list};
 use super::stages::Query;
 use crate::error::Result;
@@ -16,7 +17,12 @@ impl Search<'_> {
     /// # Errors
     /// The expression has no value, or the job was cancelled.
     pub fn value_by_sweep(&self, expression: &Expression, reachable: u64) -> Result<Option<Value>> {
-        let job = self.job();
+        let whole = self.job();
+        let reduced = reduce_for_sweep(whole, expression);
+        let (job, expression) = match &reduced {
+            Some((reduction, expression)) => (reduction.job(whole.settings), expression),
+            None => (whole, expression),
+        };
         let population = job.start.population();
         let mut query = Query { least_population: population, ..Query::default() };
         expression.add_outputs(&mut query.draft);
@@ -31,7 +37,7 @@ impl Search<'_> {
                     return Ok(ControlFlow::Continue(()));
                 }
                 let oracle = layer.oracle(layer.numbering().place(job.start));
-                value = expression.evaluate_if_known(job.start, &oracle)?;
+                value = expression.evaluate_if_known(whole.start, &oracle)?;
                 Ok(ControlFlow::Break(()))
             })?;
             if value.is_some() {

@@ -9,8 +9,9 @@ use itertools::Itertools;
 
 use super::reader::ForestReader;
 use crate::error::{Error, Result, unknown};
-use crate::explore::Sweep;
+use crate::explore::{Sweep, fates};
 use crate::forest::Forest;
+use crate::measures::Fate;
 use crate::puzzle::Puzzle;
 use crate::settings::Settings;
 use crate::space::{self, step_to_next};
@@ -104,6 +105,18 @@ impl<'a> Starts<'a> {
     #[must_use]
     pub fn with(self, settings: &Settings) -> Self {
         Self { settings: settings.clone(), ..self }
+    }
+
+    /// The fate of each forest, in their order.
+    ///
+    /// # Errors
+    /// A forest is malformed or not of this puzzle, a search is sure not to fit in memory, or the
+    /// job was cancelled.
+    pub fn fates(self) -> Result<Vec<Fate>> {
+        let puzzle = self.puzzle;
+        let settings = self.settings.clone();
+        let forests: Vec<_> = self.forests(0)?.try_collect()?;
+        fates(puzzle, &forests, &settings)
     }
 
     /// The bound on the population, if these are inputs.

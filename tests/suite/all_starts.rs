@@ -6,7 +6,7 @@ pub mod definitions;
 use fastrand::Rng;
 use itertools::{Itertools, iproduct};
 use magic_forest::{
-    Amount, BigRational, Error, FastPath, Forest, Graph, Paths, Puzzle, Settings, Sweep, Vectors,
+    Amount, BigRational, Error, FastPath, Forest, Paths, Puzzle, Settings, Sweep, Vectors,
 };
 use num_traits::Signed;
 
@@ -69,7 +69,7 @@ fn assert_is(amount: Amount, fraction: &str) {
 }
 
 fn assert_as_defined(puzzle: &Puzzle, max: u64, seen: &mut Vec<(usize, &'static str)>) {
-    let graph = Graph::up_to(puzzle, max, &Settings::default()).unwrap();
+    let graph = Sweep::new(puzzle, max).graph().unwrap();
     let definitions = Definitions::new(&graph);
     let expected = [
         definitions.plays(),

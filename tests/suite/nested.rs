@@ -31,7 +31,11 @@ const NESTED: [&str; 12] = [
 
 fn table(puzzle: &Puzzle, max: u64, settings: &Settings) -> String {
     let mut table = Vec::new();
-    Table::new(puzzle).columns(&NESTED).unwrap().write_up_to(max, settings, &mut table).unwrap();
+    Table::new(puzzle)
+        .columns(&NESTED)
+        .unwrap()
+        .write(Sweep::new(puzzle, max).with(settings), &mut table)
+        .unwrap();
     String::from_utf8(table).unwrap()
 }
 

@@ -74,9 +74,14 @@ fn tables_and_lists_agree() {
         let (table, fast) =
             (Table::new(&puzzle), Settings { memory: Some(8 << 20), ..Settings::default() });
         let [mut swept, mut plain, mut listed] = [0; 3].map(|_| Vec::new());
-        let unknown =
-            on_threads(random.usize(1..4), || table.write_up_to(7, &fast, &mut swept)).unwrap();
-        assert_eq!(table.write_up_to(7, &reference(), &mut plain).unwrap(), unknown);
+        let unknown = on_threads(random.usize(1..4), || {
+            table.write(Sweep::new(&puzzle, 7).with(&fast), &mut swept)
+        })
+        .unwrap();
+        assert_eq!(
+            table.write(Sweep::new(&puzzle, 7).with(&reference()), &mut plain).unwrap(),
+            unknown
+        );
         assert!(swept == plain, "{}", puzzle.source());
         if unknown == 0 {
             let forests =

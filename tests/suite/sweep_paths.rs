@@ -31,7 +31,11 @@ struct Findings(Vec<u8>, String, String, Totals);
 fn findings(puzzle: &Puzzle, max: u64, settings: &Settings) -> Findings {
     let mut table = Vec::new();
     let names = Measure::ALL.iter().map(|measure| measure.name()).collect_vec();
-    Table::new(puzzle).columns(&names).unwrap().write_up_to(max, settings, &mut table).unwrap();
+    Table::new(puzzle)
+        .columns(&names)
+        .unwrap()
+        .write(Sweep::new(puzzle, max).with(settings), &mut table)
+        .unwrap();
     let census = Sweep::new(puzzle, max).with(settings).census().unwrap();
     // The reference may find another of several equally good plays.
     let checks = census.checks.iter().map(|check| {
@@ -111,7 +115,7 @@ fn a_list_agrees_whether_it_is_swept_or_searched() {
         names.extend(Measure::ALL.iter().map(|measure| measure.name()));
         let table = Table::new(&puzzle).columns(&names).unwrap();
         let mut plain = Vec::new();
-        if table.write_up_to(max, &reference(), &mut plain).unwrap() > 0 {
+        if table.write(Sweep::new(&puzzle, max).with(&reference()), &mut plain).unwrap() > 0 {
             continue;
         }
         let forests = fates(&Sweep::new(&puzzle, max)).into_iter().map(|(forest, _)| forest);

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use itertools::Itertools;
 use magic_forest::{
     Amount, Approach, CheckedFormulas, Claim, Explored, Fate, Forest, Incomplete, Measure, Odds,
-    Puzzle, Result, Solution, Strategy, Value, with_commas,
+    Puzzle, Result, Solution, Strategy, Trap, Value, with_commas,
 };
 use num_traits::Zero;
 use serde::ser::{Serialize, SerializeMap, Serializer};
@@ -194,19 +194,36 @@ impl<'p> Answer<'p> {
         }
     }
 
-    /// Says that a trap can be reached, with a way into one if that was found.
-    pub fn trap(&mut self, way: Option<(Forest, Strategy)>) {
-        self.put("can_be_trapped", || json!(true));
-        self.put("trap", || json!(way.as_ref().map(|(forest, _)| forest)));
-        let how = way.map_or("some play leads into a trap".into(), |(forest, way)| {
-            format!("the play {} leads into a trap at {forest}", way.describe(self.puzzle))
-        });
-        self.say("trap", format_args!("it need not settle: {how}"));
-    }
-
-    pub fn unknown_trap(&mut self) {
-        self.put("can_be_trapped", || json!(null));
-        self.say("trap", "unknown: at this size, only --show 'ends_in(stable)' looks for one");
+    /// A trap gets a line only where the fate is `settles`, since the other fates say as much.
+    pub fn trap(&mut self, trap: Trap, fate: &Fate) {
+        let can_be_trapped = (trap != Trap::Unknown).then_some(trap != Trap::Absent);
+        self.put("can_be_trapped", || json!(can_be_trapped));
+        if fate.measures().is_none() {
+            return;
+        }
+        match trap {
+            Trap::Absent => {}
+            Trap::Reached(forest, way) => {
+                let way = way.describe(self.puzzle);
+                self.put("trap", || json!(forest));
+                self.say(
+                    "trap",
+                    format_args!(
+                        "it need not settle: the play {way} leads into a trap at {forest}"
+                    ),
+                );
+            }
+            Trap::Present => {
+                self.put("trap", || json!(null));
+                self.say("trap", "it need not settle: some play leads into a trap");
+            }
+            Trap::Unknown => {
+                self.say(
+                    "trap",
+                    "unknown: at this size, only --show 'ends_in(stable)' looks for one",
+                );
+            }
+        }
     }
 
     pub fn show(&mut self, text: &str, value: &Amount) {

@@ -3,6 +3,7 @@
 //! A rule's weight is its rate times the number of ways to pick the animals that it takes. The
 //! rates are brought to a common denominator, so that most weights are whole, and exact as floats.
 
+use itertools::Itertools;
 use num_integer::Integer;
 
 use super::arithmetic::{Arithmetic, sum};
@@ -124,10 +125,12 @@ fn common_denominator(rules: &[Rule]) -> Option<u64> {
 fn weight_error(network: &Network, scale: Option<u64>) -> f64 {
     let mut most_moves = 0;
     let mut largest = vec![0; network.puzzle.species().len()];
+    let taken = network.puzzle.rules().iter().flat_map(Rule::takes).map(|&(species, _)| species);
+    let taken = taken.unique().collect_vec();
     for forest in 0..network.len() {
         most_moves = most_moves.max(network.targets(forest).count());
-        for (species, largest) in largest.iter_mut().enumerate() {
-            *largest = network.count(forest, species).max(*largest);
+        for &species in &taken {
+            largest[species] = network.count(forest, species).max(largest[species]);
         }
     }
     let mut most_picks = 0;

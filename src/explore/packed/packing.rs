@@ -206,6 +206,10 @@ impl Packing {
         self.fields[species].read(packed)
     }
 
+    pub fn population(&self, packed: &[u64]) -> u64 {
+        self.fields.iter().map(|field| field.read(packed)).sum()
+    }
+
     pub fn forest(&self, packed: &[u64]) -> Forest {
         Forest((0..self.fields.len()).map(|species| self.count(packed, species)).collect())
     }

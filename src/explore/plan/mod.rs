@@ -2,9 +2,11 @@
 
 pub mod cycles;
 mod list;
+pub mod race;
+pub mod search;
 mod sweep;
+pub mod traps;
 pub mod weighted;
 
 pub use list::{bound_factors, sweep_for_list};
 pub use sweep::SweepPlan;
-pub mod search;

@@ -1,14 +1,18 @@
 //! The plans of jobs from one start: each choice of path, and each threshold behind one.
 //!
 //! A search tries runs, then lines, then the queue, leaving out those that were not chosen. Runs
-//! and lines may give up, and the next then begins afresh.
+//! and lines may give up, and the next then begins afresh. Lines do not reach forests in the order
+//! of their depths, so where there is a goal they race the queue, which wins if the goal is near.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use bytesize::ByteSize;
 
+use super::race::RacePlan;
 use crate::explore::Part;
 use crate::explore::search::{Axis, Basis, GridLayout, Job, Reduction};
+use crate::expr::Expression;
 use crate::forest::Forest;
 use crate::lanes::{MAX_LANES, Vectors};
 use crate::paths::Prospect::{self, Gains, Idle, Impossible};
@@ -24,6 +28,8 @@ pub struct SearchPlan {
     pub runs: Option<RunsPlan>,
     pub lines: Option<LinesPlan>,
     pub queue: QueuePlan,
+    /// How the lines race the other methods, if they do not go before the queue.
+    pub race: Option<RacePlan>,
     /// Whether the search moves onto a thread of the pool.
     pub uses_pool: bool,
 }
@@ -42,16 +48,22 @@ impl SearchPlan {
             None => whole,
         };
         let runs = RunsPlan::new(job, &mut plan);
-        let lines = LinesPlan::new(job, &mut plan, has_goal, runs.is_some());
+        let lines = LinesPlan::new(job, &mut plan, runs.is_some());
         let queue = QueuePlan::new(job, &mut plan);
+        let is_raced = has_goal && lines.is_some() && !paths.is_forced(FastPath::Lines);
+        let race = is_raced.then(RacePlan::new);
+        let lines_in_turn = lines.is_some() && race.is_none();
         let methods =
-            [runs.as_ref().map(|_| "runs"), lines.as_ref().map(|_| "lines"), Some("a queue")];
+            [runs.as_ref().map(|_| "runs"), lines_in_turn.then_some("lines"), Some("a queue")];
         let methods: Vec<_> = methods.into_iter().flatten().collect();
         plan.job =
             format!("a search from one start, by {}", methods.join(", or if that gives up by "));
+        if race.is_some() {
+            plan.job += ", in a race with lines";
+        }
         paths.announce(&plan);
         let uses_pool = job.start.population() >= Self::SMALL_POPULATION;
-        Self { reduction, runs, lines, queue, uses_pool }
+        Self { reduction, runs, lines, queue, race, uses_pool }
     }
 }
 
@@ -74,6 +86,19 @@ fn weigh_reduction(job: Job) -> Weighed<Reduction> {
     let idle = job.start.len() - reduction.start.len();
     let dead = job.puzzle.rules().len() - reduction.puzzle.rules().len();
     Ok((reduction, Gains(format!("it drops {idle} of the species and {dead} of the rules"))))
+}
+
+/// The smaller puzzle and expression for a sweep that is to find a value at one start, if any.
+pub fn reduce_for_sweep(whole: Job, expression: &Expression) -> Option<(Reduction, Expression)> {
+    let paths = &whole.settings.paths;
+    let mut plan = paths.plan("a value at one start, by a sweep if one suits".into());
+    let weighed = weigh_reduction(whole).and_then(|(reduction, prospect)| {
+        let reduced = reduction.expression(expression).ok_or("the class needs every species")?;
+        Ok(((reduction, reduced), prospect))
+    });
+    let reduced = choose(paths, &mut plan, FastPath::Reduction, weighed);
+    paths.announce(&plan);
+    reduced
 }
 
 /// How the search by runs is done.
@@ -119,8 +144,6 @@ impl RunsPlan {
 pub struct LinesPlan {
     pub axis: Axis,
     pub vectors: Vectors,
-    /// The memory for depths, past which it gives up.
-    pub room: usize,
     /// Whether no rule lowers the population, so that no layer can be let go.
     pub has_one_layer: bool,
     /// The fewest bytes of finished layers that are dropped for a checkpoint, if any are.
@@ -131,7 +154,7 @@ pub struct LinesPlan {
 }
 
 /// What a search by lines has done so far.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct LinesWork {
     pub reached: usize,
     pub bytes_made: usize,
@@ -152,17 +175,15 @@ impl LinesPlan {
     const VECTOR_COST: usize = 2;
     const LINK_COST: usize = 40;
 
-    fn new(job: Job, plan: &mut Plan, has_goal: bool, follows_runs: bool) -> Option<Self> {
-        let Job { puzzle, start, settings } = job;
-        let weighed = Self::weigh(job, has_goal, follows_runs);
+    fn new(job: Job, plan: &mut Plan, follows_runs: bool) -> Option<Self> {
+        let Job { puzzle, start, settings, .. } = job;
+        let weighed = Self::weigh(job, follows_runs);
         let axis = choose(&settings.paths, plan, FastPath::Lines, weighed)?;
         let has_one_layer = puzzle.rules().iter().all(|rule| rule.growth() == 0);
         let weighed = Self::weigh_checkpoints(job, has_one_layer);
         Some(Self {
             axis,
             vectors: plan.vectors,
-            // A layer is copied as it grows.
-            room: (settings.memory_limit() / 2) as usize,
             has_one_layer,
             least_segment: choose(&settings.paths, plan, FastPath::Checkpoints, weighed),
             // What is reached begins narrow, in lines that are made whole.
@@ -171,10 +192,7 @@ impl LinesPlan {
         })
     }
 
-    fn weigh(job: Job, has_goal: bool, follows_runs: bool) -> Weighed<Axis> {
-        if has_goal {
-            return Err("it does not reach forests in the order of their depths".into());
-        }
+    fn weigh(job: Job, follows_runs: bool) -> Weighed<Axis> {
         let population = job.start.population();
         let axis = Axis::new(job.puzzle, population)?;
         let prospect = if follows_runs {
@@ -200,13 +218,17 @@ impl LinesPlan {
         })
     }
 
-    /// Whether the work so far has taken no longer than a queue would, by a rough count.
-    pub fn beats_queue(&self, work: &LinesWork) -> bool {
+    /// The rough nanoseconds that some work takes.
+    pub fn cost(work: &LinesWork) -> usize {
         let vectors_made = work.bytes_made / size_of::<[i16; MAX_LANES]>();
-        let cost = Self::ROOM_COST * vectors_made
+        Self::ROOM_COST * vectors_made
             + Self::LINK_COST * work.links
-            + Self::VECTOR_COST * (work.offers / MAX_LANES);
-        cost <= self.head_start + self.queue_cost * work.reached
+            + Self::VECTOR_COST * (work.offers / MAX_LANES)
+    }
+
+    /// Whether the work so far has taken no longer than a queue would.
+    pub fn beats_queue(&self, work: &LinesWork) -> bool {
+        Self::cost(work) <= self.head_start + self.queue_cost * work.reached
     }
 }
 
@@ -250,7 +272,7 @@ impl QueuePlan {
     }
 
     fn weigh_grid(job: Job) -> Weighed<GridLayout> {
-        let Job { puzzle, start, settings } = job;
+        let Job { puzzle, start, settings, .. } = job;
         if puzzle.trend() == Trend::MayRise {
             return Err("a rule raises the population".into());
         }
@@ -277,6 +299,12 @@ impl QueuePlan {
         Ok((layout, prospect))
     }
 
+    /// Rough nanoseconds for expanding so many forests of so many words, which have so many moves.
+    pub fn cost(&self, puzzle: &Puzzle, words: usize, forests: usize, moves: u64) -> u64 {
+        let per_move = if self.grid.is_some() { 6 } else { 10 + 2 * words as u64 };
+        (forests * (10 + puzzle.rules().len())) as u64 + moves * per_move
+    }
+
     /// How many forests of so many words are expanded at a time.
     pub fn batch(words: usize, puzzle: &Puzzle) -> usize {
         const MOST_PIECES: usize = 16;
@@ -288,8 +316,10 @@ impl QueuePlan {
 }
 
 /// How every move is kept.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct NetworkPlan {
+    /// The smaller puzzle that is searched, if there is one.
+    pub reduction: Option<Arc<Reduction>>,
     pub vectors: Vectors,
     /// What the moves are kept for.
     pub part: Part,
@@ -301,6 +331,13 @@ impl NetworkPlan {
     pub fn new(puzzle: &Puzzle, starts: &[Forest], settings: &Settings, part: Part) -> Self {
         let paths = &settings.paths;
         let mut plan = paths.plan(format!("{part}, from every move, kept by a queue"));
+        let weighed = match starts {
+            [start] => weigh_reduction(Job::new(puzzle, start, settings)),
+            _ => Err("there are several starts".into()),
+        };
+        let reduction = choose(paths, &mut plan, FastPath::Reduction, weighed);
+        let puzzle = reduction.as_ref().map_or(puzzle, |reduction| &reduction.puzzle);
+        let starts = reduction.as_ref().map_or(starts, |own| std::slice::from_ref(&own.start));
         let prospect = match starts {
             [start] => match Basis::new(puzzle, start, RunsPlan::MOST_AXES) {
                 Ok(_) => Gains("every move leads to the next level".into()),
@@ -310,7 +347,7 @@ impl NetworkPlan {
         };
         let forgets_levels = paths.choose(&mut plan, FastPath::ForgetLevels, prospect);
         paths.announce(&plan);
-        Self { vectors: plan.vectors, part, forgets_levels }
+        Self { reduction: reduction.map(Arc::new), vectors: plan.vectors, part, forgets_levels }
     }
 
     /// How many forests have their moves looked up together, so that cache misses overlap.

@@ -24,13 +24,14 @@ const BYTES_PER_MOVE: usize = 32;
 /// petgraph numbers its nodes and edges in 32 bits.
 const MAX_MOVES: usize = i32::MAX as usize;
 
-/// Forests, and the moves between them.
+/// Forests, and the moves between them. [`Search::graph`](crate::Search::graph) and
+/// [`Sweep::graph`](crate::Sweep::graph) make one.
 ///
 /// ```
-/// use magic_forest::{Graph, Puzzle, Settings};
+/// use magic_forest::{Puzzle, Search};
 ///
 /// let puzzle = Puzzle::load("classic")?;
-/// let graph = Graph::from_start(&puzzle, &puzzle.forest([1, 1, 1])?, &Settings::default())?;
+/// let graph = Search::new(&puzzle, &puzzle.forest([1, 1, 1])?).graph()?;
 /// assert_eq!((graph.petgraph().node_count(), graph.petgraph().edge_count()), (4, 3));
 /// # Ok::<(), magic_forest::Error>(())
 /// ```
@@ -69,10 +70,7 @@ impl<'p> Graph<'p> {
     }
 
     /// Every forest with a population of at most `max`, in order.
-    ///
-    /// # Errors
-    /// The graph would not fit in memory, or the job was cancelled.
-    pub fn up_to(puzzle: &'p Puzzle, max: u64, settings: &Settings) -> Result<Self> {
+    pub(crate) fn up_to(puzzle: &'p Puzzle, max: u64, settings: &Settings) -> Result<Self> {
         let species = puzzle.species().len();
         let rules_by_need = puzzle.rules().iter().map(Rule::animals_taken).counts();
         let bytes = |max: u64| {
@@ -106,6 +104,7 @@ impl<'p> Graph<'p> {
     }
 
     /// Every forest that `start` can reach, nearest first, as far as memory allows.
+    /// It is short for [`Search::graph`](crate::Search::graph).
     ///
     /// # Errors
     /// The graph is sure not to fit in memory, or the job was cancelled.
@@ -123,7 +122,7 @@ impl<'p> Graph<'p> {
     ) -> Result<Self> {
         let room = settings.memory_limit() as f64 / Self::bytes(puzzle, 1.0);
         settings.progress.start(None);
-        let job = Job { puzzle, start, settings };
+        let job = Job::new(puzzle, start, settings);
         let full = job.out_of_memory(Part::Graph);
         let graph = Self::explore(puzzle, vec![start.clone()], room as usize, &full, settings)?;
         let incomplete =

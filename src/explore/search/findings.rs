@@ -38,6 +38,11 @@ impl Findings {
         is_end
     }
 
+    /// Whether more memory would make no difference.
+    pub fn has_fitted(&self) -> bool {
+        !matches!(self.incomplete, Some(Incomplete::MemoryLimit { .. }))
+    }
+
     /// Keeps only the totals so far.
     pub fn cut_short(&mut self, why: Incomplete) {
         *self = Self {

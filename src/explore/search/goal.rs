@@ -48,22 +48,36 @@ impl<'a> Goal<'a> {
         };
         let machine = Machine::new(&self.program);
         let block = Segments::new(direction.clone());
-        Watch { goal: self, machine, direction, block, smallest: None }
+        Watch { goal: self, machine, direction, block, depths: Vec::new(), nearest: None }
     }
 }
 
-/// Gathers forests into blocks, and keeps the smallest that meets the goal.
+/// Gathers forests into blocks, and keeps the smallest of the nearest that meet the goal.
 pub struct Watch<'g> {
     goal: &'g Goal<'g>,
     machine: Machine<'g>,
     direction: Vec<i64>,
     block: Segments,
-    smallest: Option<Forest>,
+    /// The depth of each forest of the block. It is empty where forests come a level at a time.
+    depths: Vec<i16>,
+    nearest: Option<(i16, Forest)>,
 }
 
 impl Watch<'_> {
-    /// Adds `len` forests, of which the first has the count `first(s)` of the species `s`.
+    /// The depth of a forest that has not been reached.
+    pub const FAR: i16 = i16::MAX;
+
+    /// Adds `len` forests of one level, of which the first has the count `first(s)` of the species `s`.
     pub fn push(&mut self, len: usize, first: impl Fn(usize) -> i64) {
+        self.push_segment(len, &[], first);
+    }
+
+    /// As [`Self::push`], for forests that lie at these depths.
+    pub fn push_at_depths(&mut self, depths: &[i16], first: impl Fn(usize) -> i64) {
+        self.push_segment(depths.len(), depths, first);
+    }
+
+    fn push_segment(&mut self, len: usize, depths: &[i16], first: impl Fn(usize) -> i64) {
         let reduction = self.goal.reduction;
         let first = |species| match reduction {
             Some(reduction) => reduction.whole_count(species, &first),
@@ -73,6 +87,7 @@ impl Watch<'_> {
         while done < len {
             let part = (len - done).min(BLOCK - self.block.len());
             self.block.push(part, |species| first(species) + done as i64 * self.direction[species]);
+            self.depths.extend_from_slice(depths.get(done..done + part).unwrap_or_default());
             done += part;
             if self.block.len() == BLOCK {
                 self.look();
@@ -81,27 +96,38 @@ impl Watch<'_> {
     }
 
     fn look(&mut self) {
-        let stops =
-            |forest: &Forest| self.goal.condition.holds(forest, &Fate::Unknown).unwrap_or(true);
-        let found = match self.machine.run(&self.block) {
-            None => self.machine.matches(0).map(|place| self.block.forest(place)).min(),
-            Some(_) => {
-                (0..self.block.len()).map(|place| self.block.forest(place)).filter(stops).min()
-            }
+        let depth = |place: usize| self.depths.get(place).copied().unwrap_or(0);
+        let most = self.nearest.as_ref().map_or(Self::FAR - 1, |&(depth, _)| depth);
+        let is_near = |&place: &usize| depth(place) <= most;
+        let stops = |&place: &usize| {
+            self.goal.condition.holds(&self.block.forest(place), &Fate::Unknown).unwrap_or(true)
         };
-        self.smallest = self.smallest.take().into_iter().chain(found).min();
+        let places = match self.machine.run(&self.block) {
+            None => self.machine.matches(0).filter(is_near).collect_vec(),
+            Some(_) => (0..self.block.len()).filter(is_near).filter(stops).collect_vec(),
+        };
+        let places = places.into_iter().min_set_by_key(|&place| depth(place));
+        let found = places.into_iter().map(|place| (depth(place), self.block.forest(place)));
+        self.nearest = self.nearest.take().into_iter().chain(found).min();
         self.block.clear();
+        self.depths.clear();
     }
 
     /// The smallest forest since the last call that meets the goal.
     pub fn finish(&mut self) -> Result<Option<Forest>> {
+        Ok(self.finish_with_depth()?.map(|(_, forest)| forest))
+    }
+
+    /// The smallest of the nearest forests since the last call that meet the goal, and its depth.
+    pub fn finish_with_depth(&mut self) -> Result<Option<(u64, Forest)>> {
         self.look();
-        let Some(forest) = self.smallest.take() else { return Ok(None) };
+        let Some((depth, forest)) = self.nearest.take() else { return Ok(None) };
         // It may have been picked for a fault, which the plain evaluator puts into words.
         self.goal.condition.holds(&forest, &Fate::Unknown)?;
-        Ok(Some(match self.goal.reduction {
+        let forest = match self.goal.reduction {
             Some(reduction) => reduction.reduced_forest(&forest),
             None => forest,
-        }))
+        };
+        Ok(Some((depth as u64, forest)))
     }
 }

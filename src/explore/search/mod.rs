@@ -13,6 +13,7 @@ mod goal;
 mod job;
 mod lines;
 mod queue;
+mod race;
 mod reduction;
 mod runs;
 mod solve;

@@ -8,8 +8,9 @@ use itertools::Itertools;
 
 use super::findings::Findings;
 use super::job::Job;
+use crate::expr::{Arithmetic, Circuit, Expression, Input, Wire};
 use crate::forest::Forest;
-use crate::measures::Fate;
+use crate::measures::{Fate, Measure};
 use crate::paths::FastPath;
 use crate::puzzle::{Puzzle, Rule};
 use crate::settings::Settings;
@@ -19,6 +20,7 @@ pub struct Reduction {
     pub puzzle: Puzzle,
     pub start: Forest,
     whole_start: Forest,
+    idle_animals: u64,
     /// For each species of the whole puzzle, its place in the smaller one unless it is idle.
     places: Vec<Option<usize>>,
     /// For each rule of the smaller puzzle, its place in the whole one.
@@ -48,6 +50,7 @@ impl Reduction {
             puzzle: Puzzle::new(puzzle.name(), "", names.collect(), live().map(smaller).collect()),
             start: Forest(kept.iter().map(|&species| start[species]).collect()),
             whole_start: start.clone(),
+            idle_animals: places.iter().positions(Option::is_none).map(|idle| start[idle]).sum(),
             places,
             rules,
         })
@@ -56,7 +59,7 @@ impl Reduction {
     /// The search that takes the place of the whole one.
     pub fn job<'a>(&'a self, settings: &'a Settings) -> Job<'a> {
         settings.paths.note_taken(FastPath::Reduction);
-        Job { puzzle: &self.puzzle, start: &self.start, settings }
+        Job::new(&self.puzzle, &self.start, settings)
     }
 
     /// A count of the whole forest, given the counts of the reduced one.
@@ -75,13 +78,70 @@ impl Reduction {
         Forest(kept.map(|species| whole[species]).collect())
     }
 
+    /// A reduced forest with its idle species again.
+    pub fn whole_forest(&self, reduced: &Forest) -> Forest {
+        let count = |species| self.whole_count(species, |place| reduced[place] as i64) as u64;
+        Forest((0..self.places.len()).map(count).collect())
+    }
+
+    /// The place of a rule of the smaller puzzle in the whole one.
+    pub fn whole_rule(&self, rule: usize) -> usize {
+        self.rules[rule]
+    }
+
+    /// The animals of the idle species.
+    pub fn idle_animals(&self) -> u64 {
+        self.idle_animals
+    }
+
+    /// An expression that has the values of `whole` at the reduced forests that the start reaches.
+    /// There is none if it reads a class whose invariants are too large for gates.
+    pub fn expression(&self, whole: &Expression) -> Option<Expression> {
+        let mut circuit = Circuit::default();
+        let mut is_possible = true;
+        let term = whole.build(&mut circuit, |circuit: &mut Circuit, input| {
+            is_possible &= !matches!(input, Input::Limb { .. });
+            self.whole_input(circuit, input)
+        });
+        is_possible.then(|| Expression::new(&whole.to_string(), &circuit, term))
+    }
+
+    /// An input of the whole puzzle, in gates over those of the smaller one.
+    fn whole_input(&self, circuit: &mut Circuit, input: Input) -> Wire {
+        let with_idle_animals = |circuit: &mut Circuit| {
+            let reduced = circuit.unbounded(input);
+            circuit.with_constant(Arithmetic::Add, reduced, self.idle_animals as i64)
+        };
+        match input {
+            Input::Count(species) => match self.places[species] {
+                Some(place) => circuit.unbounded(Input::Count(place)),
+                None => circuit.constant(self.whole_start[species] as i64),
+            },
+            Input::Population => with_idle_animals(circuit),
+            Input::Number(measure @ (Measure::Best | Measure::Worst)) => {
+                let reduced = circuit.measure(measure);
+                let whole = with_idle_animals(circuit);
+                circuit.select(reduced.never, reduced.value, whole)
+            }
+            Input::Member(set, species) => match self.places[species] {
+                Some(place) => circuit.unbounded(Input::Member(set, place)),
+                None if self.whole_start[species] == 0 => circuit.constant(0),
+                // An idle species with animals is alive in every outcome.
+                None => {
+                    let settles = !circuit.measure(Measure::Best).never;
+                    circuit.as_number(settles.into()).value
+                }
+            },
+            _ => circuit.unbounded(input),
+        }
+    }
+
     /// What the search of the whole puzzle would have found.
     pub fn restore(&self, mut findings: Findings) -> Findings {
         let all = 0..self.places.len();
         if let Fate::Settles(measures) = &mut findings.fate {
-            let idle_animals = self.whole_start.population() - self.start.population();
-            measures.best += idle_animals;
-            measures.worst += idle_animals;
+            measures.best += self.idle_animals;
+            measures.worst += self.idle_animals;
             for set in [&mut measures.winners, &mut measures.can_survive] {
                 let is_alive = |&species: &usize| {
                     self.whole_count(species, |place| set.contains(&place).into()) > 0
@@ -89,12 +149,7 @@ impl Reduction {
                 *set = all.clone().filter(is_alive).collect();
             }
         }
-        findings.end = findings.end.map(|end| {
-            Forest(
-                all.map(|species| self.whole_count(species, |place| end[place] as i64) as u64)
-                    .collect(),
-            )
-        });
+        findings.end = findings.end.map(|end| self.whole_forest(&end));
         findings.way = findings.way.map(|way| way.renumbered(&self.rules));
         findings
     }

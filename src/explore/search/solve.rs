@@ -6,6 +6,7 @@ use super::findings::Findings;
 use super::finiteness::settle_finiteness;
 use super::goal::Goal;
 use super::job::Job;
+use super::race::{Pace, race};
 use super::strategy::Strategy;
 use super::{lines, queue, runs};
 use crate::error::Result;
@@ -162,7 +163,7 @@ impl<'p> Search<'p> {
     /// # Errors
     /// The search is sure not to fit in memory, or was cancelled.
     pub fn keep_moves(&self, part: Part) -> Result<Result<Explored<'_>, Incomplete>> {
-        let Job { puzzle, start, settings } = self.job();
+        let Job { puzzle, start, settings, .. } = self.job();
         self.explored(Network::of(puzzle, std::slice::from_ref(start), settings, part)?)
     }
 
@@ -181,7 +182,7 @@ impl<'p> Search<'p> {
         if !condition.measures().is_empty() {
             return self.keep_moves(part);
         }
-        let Job { puzzle, start, settings } = self.job();
+        let Job { puzzle, start, settings, .. } = self.job();
         check_counts(puzzle, start)?;
         // Where the condition has no value, the question that follows says so.
         let is_goal = |forest: &Forest| condition.holds(forest, &Fate::Unknown).unwrap_or(true);
@@ -210,7 +211,7 @@ impl<'p> Search<'p> {
     }
 
     pub(in crate::explore) fn job(&self) -> Job<'_> {
-        Job { puzzle: self.puzzle, start: &self.start, settings: &self.settings }
+        Job::new(self.puzzle, &self.start, &self.settings)
     }
 
     fn on_network<T>(
@@ -239,8 +240,30 @@ impl<'p> Search<'p> {
         })
     }
 
-    /// Tries the plan's methods in turn. All but the queue may give up.
+    /// Runs the plan's race, if it has one. If neither side fits in its half of the memory, the
+    /// leader then gets all of it.
     fn follow(&self, plan: &SearchPlan, job: Job, goal: Option<&Goal>) -> Result<Findings> {
+        if let Some((rules, lines)) = plan.race.zip(plan.lines.as_ref()) {
+            let memory = Some(job.settings.memory_limit() / 2);
+            let leaders = Settings { memory, ..job.settings.clone() };
+            let rivals = Settings { memory, ..job.settings.part() };
+            let leader = |pace: &Pace| {
+                let job = Job { settings: &leaders, pace: Some(pace), ..job };
+                Ok(Some(self.in_turn(plan, job, goal)?).filter(Findings::has_fitted))
+            };
+            let rival = |pace: &Pace| {
+                let job = Job { settings: &rivals, pace: Some(pace), ..job };
+                Ok(lines::search(job, lines, goal)?.filter(Findings::has_fitted))
+            };
+            if let Some(findings) = race(rules, leader, rival)? {
+                return Ok(findings);
+            }
+        }
+        self.in_turn(plan, job, goal)
+    }
+
+    /// Tries the plan's methods in turn. All but the queue may give up.
+    fn in_turn(&self, plan: &SearchPlan, job: Job, goal: Option<&Goal>) -> Result<Findings> {
         let admit = |bytes: &dyn Fn(f64, f64) -> f64| match goal {
             // A goal may be met long before the memory is full.
             Some(_) => Ok(()),
@@ -252,9 +275,9 @@ impl<'p> Search<'p> {
                 return Ok(findings);
             }
         }
-        if let Some(plan) = &plan.lines {
+        if let Some(plan) = plan.lines.as_ref().filter(|_| plan.race.is_none()) {
             admit(&|forests, side| lines::least_bytes(plan, forests, side))?;
-            if let Some(findings) = lines::search(job, plan)? {
+            if let Some(findings) = lines::search(job, plan, goal)? {
                 return Ok(findings);
             }
         }

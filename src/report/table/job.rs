@@ -92,14 +92,6 @@ impl<'p> Table<'p> {
         }
     }
 
-    /// Short for [`Self::write`] with a [`Sweep`].
-    ///
-    /// # Errors
-    /// As [`Self::write`].
-    pub fn write_up_to(&self, max: u64, settings: &Settings, out: impl Write) -> Result<u64> {
-        self.write(Sweep::new(self.contents.puzzle, max).with(settings), out)
-    }
-
     /// Short for [`Self::write`] with [`Starts::new`].
     ///
     /// # Errors

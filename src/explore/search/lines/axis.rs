@@ -22,7 +22,7 @@ pub type Point = [i64; MOST_SPECIES];
 /// The direction of all lines.
 pub struct Axis {
     /// What a step along a line adds to each count.
-    step: Point,
+    pub step: Point,
     /// A key is these times the counts.
     weights: [i128; MOST_SPECIES],
 }

@@ -1,7 +1,8 @@
 //! Takes the layers from the top down, counts each when it is final, and lets it go.
 //!
 //! The first layer with a stable forest has the end of the strategy, so only the layers down to it
-//! are needed for the way back. Where those are many, they are dropped in segments, and made again
+//! are needed for the way back. The nearest goal may lie in any layer, so it is known only at the end.
+//! Where those are many, they are dropped in segments, and made again
 //! from checkpoints. A segment is as large as the checkpoints so far, so memory goes with the
 //! square root of the depths, and the work at most doubles (as in Griewank, 1992).
 
@@ -10,6 +11,7 @@ use super::shortest_paths::{Layers, ShortestPaths, point_of};
 use crate::error::Result;
 use crate::explore::plan::search::{LinesPlan, LinesWork};
 use crate::explore::search::findings::Findings;
+use crate::explore::search::goal::Goal;
 use crate::explore::search::job::Job;
 use crate::explore::search::way_back::way_back;
 use crate::forest::Forest;
@@ -23,34 +25,48 @@ pub fn least_bytes(plan: &LinesPlan, forests: f64, side: f64) -> f64 {
 }
 
 /// Gives nothing if the depths, their memory or the work outgrow the plan.
-pub fn search(job: Job, plan: &LinesPlan) -> Result<Option<Findings>> {
-    let Job { puzzle, start, settings } = job;
+pub fn search(job: Job, plan: &LinesPlan, goal: Option<&Goal>) -> Result<Option<Findings>> {
+    let Job { puzzle, start, settings, .. } = job;
+    let limit = settings.memory_limit();
     let paths = ShortestPaths::new(job, plan);
     let mut pending = paths.begin(start);
     let mut history = Some(History::new(&pending));
+    let mut watch = goal.map(|goal| goal.watch(&plan.axis.step[..start.len()]));
     let mut findings = Findings::default();
     let mut work = LinesWork::default();
-    let mut reported = 0;
+    let mut reported = work;
     settings.progress.start(None);
     while !pending.is_empty() {
         let held = bytes(&pending) + history.as_ref().map_or(0, History::bytes);
         let made_before = work.bytes_made;
+        let mut interruption = Ok(());
         let finished = paths.finish_top(&mut pending, &mut work, &mut |work| {
-            let new = work.reached - std::mem::replace(&mut reported, work.reached);
-            let fits = held + (work.bytes_made - made_before) <= plan.room;
-            settings.progress.advance(new as u64).is_ok() && fits && plan.beats_queue(work)
+            interruption = report(job, work, &mut reported);
+            // A layer is copied as it grows.
+            let fits = 2 * (held + (work.bytes_made - made_before)) as u64 <= limit;
+            interruption.is_ok() && fits && plan.beats_queue(work)
         });
-        settings.progress.check()?;
+        interruption?;
         let Some((population, layer)) = finished else { return Ok(None) };
         if dispatch!(plan.vectors, _simd => layer.is_too_deep()) {
             return Ok(None);
         }
-        dispatch!(plan.vectors, _simd => layer.add_to(&mut findings, puzzle, &plan.axis));
+        match &mut watch {
+            Some(watch) => layer.show(watch, &plan.axis),
+            None => {
+                dispatch!(plan.vectors, _simd => layer.add_to(&mut findings, puzzle, &plan.axis));
+            }
+        }
         let Some(mut so_far) = history.take() else { continue };
         so_far.keep(population, layer);
-        if let Some(end) = findings.end.clone() {
+        let mut end = findings.end.clone().zip(findings.fate.measures().map(|found| found.steps));
+        if let Some(watch) = watch.as_mut().filter(|_| pending.is_empty()) {
+            end = watch.finish_with_depth()?.map(|(steps, end)| (end, steps));
+        }
+        if let Some((end, steps)) = end {
             let held = (bytes(&pending) + so_far.bytes()) as u64;
-            findings.trace(so_far.way_to(end, job, plan, &paths), held, settings.memory_limit());
+            findings.end = Some(end.clone());
+            findings.trace(so_far.way_to(end, steps, job, plan, &paths), held, limit);
             settings.progress.check()?;
         } else {
             so_far.end_segment_if_due(plan, &pending);
@@ -59,6 +75,13 @@ pub fn search(job: Job, plan: &LinesPlan) -> Result<Option<Findings>> {
     }
     settings.paths.note_taken(FastPath::Lines);
     Ok(Some(findings))
+}
+
+/// Tells the job of the work since it was last `reported`.
+fn report(job: Job, work: &LinesWork, reported: &mut LinesWork) -> Result<()> {
+    let before = std::mem::replace(reported, *work);
+    job.settings.progress.advance((work.reached - before.reached) as u64)?;
+    job.spend((LinesPlan::cost(work) - LinesPlan::cost(&before)) as u64)
 }
 
 fn bytes(layers: &Layers) -> usize {
@@ -117,12 +140,12 @@ impl History {
     fn way_to(
         mut self,
         end: Forest,
+        steps: u64,
         job: Job,
         plan: &LinesPlan,
         paths: &ShortestPaths,
     ) -> impl Iterator<Item = usize> {
         self.checkpoints.pop();
-        let steps = self.depth(plan, &end).unwrap_or(0);
         let largest_drop = paths.largest_drop();
         way_back(job.puzzle, end, steps, move |_, before, depth| {
             let population = before.population();

@@ -7,13 +7,14 @@ use foldhash::HashMap;
 
 use super::axis::{Axis, Point};
 use crate::explore::search::findings::Findings;
+use crate::explore::search::goal::Watch;
 use crate::forest::Forest;
 use crate::lanes::{MAX_LANES, Mask, Vector, load};
 use crate::puzzle::{Puzzle, Rule};
 use crate::space::{gaps, hull};
 
 /// The depth of a forest that has not been reached.
-pub const FAR: i16 = i16::MAX;
+pub const FAR: i16 = Watch::FAR;
 
 /// The forests that differ by multiples of the axis. A position counts steps from the first.
 #[derive(Clone)]
@@ -131,6 +132,14 @@ impl Layer {
     pub fn is_too_deep(&self) -> bool {
         // A fold has no early exit, and so becomes vector code.
         self.depths.iter().fold(false, |is_deep, &depth| is_deep | (depth == FAR - 1))
+    }
+
+    /// Shows `watch` the forests of a finished layer.
+    pub fn show(&self, watch: &mut Watch, axis: &Axis) {
+        for line in &self.lines {
+            let first = axis.along(&line.first, line.reached.start as i64);
+            watch.push_at_depths(self.depths(line, line.reached.clone()), |species| first[species]);
+        }
     }
 
     /// Adds the forests, moves and stable forests of a finished layer to `findings`.

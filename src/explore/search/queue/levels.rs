@@ -26,7 +26,7 @@ use crate::puzzle::Trend;
 
 /// Searches until the goal is met; or, with none, through everything.
 pub fn search(job: Job, plan: &QueuePlan, goal: Option<&Goal>) -> Result<Findings> {
-    let Job { puzzle, start, settings } = job;
+    let Job { puzzle, start, settings, .. } = job;
     let bfs =
         Bfs { puzzle, starts: std::slice::from_ref(start), settings, batch: QueuePlan::batch };
     let (mut queue, incomplete) = bfs.run(|packing| Queue::new(job, plan, packing, goal))?;
@@ -104,7 +104,14 @@ impl Visitor for Queue<'_> {
         next: &mut Arrivals,
     ) -> Result<(), Halt> {
         let known = next.len();
+        let forests = places.len();
         let count = self.make_moves(level, places, next)?;
+        self.job.spend(self.plan.cost(
+            self.job.puzzle,
+            self.packing.words,
+            forests,
+            count.moves,
+        ))?;
         self.findings.totals.moves += count.moves;
         self.findings.totals.forests += (next.len() - known) as u64;
         if count.has_skipped {
