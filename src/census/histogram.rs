@@ -49,7 +49,11 @@ impl Histogram {
 
     #[inline(always)]
     fn add_each<T: Lane>(&mut self, classes: &[T], values: &[T]) -> bool {
-        let largest = values.iter().copied().fold(T::default(), T::max).into();
+        let mut largest = T::default();
+        for &value in values {
+            largest = largest.max(value);
+        }
+        let largest = largest.into();
         if (largest - Input::UNKNOWN) as usize >= self.budget / self.classes {
             return false;
         }

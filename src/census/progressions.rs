@@ -17,6 +17,7 @@ const LARGEST_STRIDE: usize = 24;
 const VALUES_PER_BREAK: usize = 16;
 /// The stride is chosen anew after so many breaks, which cost far more than the choice.
 const PATIENCE: usize = 30_000;
+const MISSES: usize = 8;
 
 /// So many values, from the least upwards. Those that stand for fates never rise.
 #[derive(Clone, Copy, Debug)]
@@ -46,6 +47,8 @@ pub struct Splitter {
     vectors: Vectors,
     stride: usize,
     patience: usize,
+    /// How many blocks in a row have not been split.
+    misses: usize,
     /// The quotient and the remainder of each place, by the stride.
     turns: Vec<(u16, u16)>,
     /// The places that do not carry on from the two before them.
@@ -54,7 +57,7 @@ pub struct Splitter {
 
 impl Splitter {
     pub fn new(vectors: Vectors) -> Self {
-        Self { vectors, stride: 0, patience: 0, turns: Vec::new(), breaks: Vec::new() }
+        Self { vectors, stride: 0, patience: 0, misses: 0, turns: Vec::new(), breaks: Vec::new() }
     }
 
     /// Hands `visit` sets of forests that together are the block. In each, the class is constant
@@ -75,7 +78,13 @@ impl Splitter {
             self.choose_stride(classes, columns);
         }
         let (stride, most) = (self.stride, len * COLUMNS / VALUES_PER_BREAK);
-        let breaks = self.find_breaks(classes, columns, stride, most);
+        // After some blocks in a row that did not pay, only a few of the next are tried.
+        let is_tried = self.misses < MISSES || self.misses.is_multiple_of(MISSES);
+        let breaks = is_tried.then(|| self.find_breaks(classes, columns, stride, most)).flatten();
+        self.misses = if breaks.is_some() { 0 } else { self.misses + 1 };
+        if !is_tried {
+            return false;
+        }
         self.patience = self.patience.saturating_sub(breaks.unwrap_or(most));
         let Some(breaks) = breaks else { return false };
         // Each remainder has a progression open, and a break ends it before the break's place.

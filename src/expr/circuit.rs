@@ -52,6 +52,12 @@ impl Circuit {
         self.bounds[number.gate()] = Some(bounds);
     }
 
+    /// Lets an input supply what a gate would work out.
+    pub fn replace(&mut self, number: Wire, input: Input) {
+        self.gates[number.gate()] = Gate::Input(input);
+        self.wires.insert(Gate::Input(input), number);
+    }
+
     pub fn value_of(&self, wire: Wire) -> Option<i64> {
         match self.gates[wire.gate()] {
             Gate::Constant(value) => Some(value),

@@ -55,6 +55,8 @@ pub enum Input {
         invariant: usize,
         limb: usize,
     },
+    /// One of the weighted sums that a sweep works out a row at a time, in place of their gates.
+    Sum(usize),
     /// What the engine has stored in one of its planes. It binds the measures to these.
     Plane(usize),
     /// The [`Gate::Nested`] at this place of the circuit that was flattened.
@@ -79,6 +81,7 @@ impl Input {
             | Self::Population
             | Self::Label(_)
             | Self::Limb { .. }
+            | Self::Sum(_)
             | Self::Plane(_)
             | Self::Nested(_) => None,
         }
@@ -118,7 +121,11 @@ impl Input {
                 .map(|member| 1 << (member % Self::SET_BITS))
                 .sum(),
             Self::Unknown(_) => (*fate == Fate::Unknown).into(),
-            Self::Label(_) | Self::Limb { .. } | Self::Plane(_) | Self::Nested(_) => return None,
+            Self::Label(_)
+            | Self::Limb { .. }
+            | Self::Sum(_)
+            | Self::Plane(_)
+            | Self::Nested(_) => return None,
         })
     }
 }

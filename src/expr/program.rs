@@ -149,11 +149,16 @@ impl Draft {
 impl Program {
     /// Compiles what `outputs` need of `source`.
     pub fn new(source: &Circuit, outputs: &[Wire], vectors: Vectors) -> Self {
+        Self::at_least(Width::Bits16, source, outputs, vectors)
+    }
+
+    /// As [`Self::new`], in lanes that are no narrower than `least`.
+    pub fn at_least(least: Width, source: &Circuit, outputs: &[Wire], vectors: Vectors) -> Self {
         let mut circuit = Circuit::default();
         let bind = |own: &mut Circuit, input| own.input(input, source.bounds_of(input));
         let outputs = circuit.import(source, outputs, bind);
         let gates = circuit.gates();
-        let width = width_of(&circuit);
+        let width = width_of(&circuit).map(|width| width.max(least));
         let instructions: Vec<_> = gates
             .iter()
             .map(|&gate| Instruction::for_gate(&circuit, gate, width.unwrap_or(Width::Bits64)))

@@ -272,6 +272,15 @@ impl<T: Lane> NumberFile<T> {
                 write!(|a, b, word, lane| Mask::<T, S>::from_bitmask(simd, bits[word] >> lane)
                     .select(a, b));
             }
+            Instruction::Divide { number, offset, divisor, remainder }
+                if divisor.count_ones() == 1 =>
+            {
+                let offset = splat::<T, S>(simd, offset);
+                let mask = splat::<T, S>(simd, if remainder { divisor - 1 } else { -1 });
+                let shift = if remainder { 0 } else { divisor.ilog2() };
+                let _unused = Register { uniform: true, ..number };
+                write!(|number, _unused| (((number + offset) >> shift) & mask));
+            }
             Instruction::Divide { number, offset, divisor, remainder } => {
                 let by = Divisor::<T>::new(divisor as u64);
                 for (word, out) in out.iter_mut().enumerate().take(rounds * UNROLL) {

@@ -74,7 +74,7 @@ impl Invariant {
     }
 
     /// [`Self::value`] in gates, if the invariant is small enough.
-    pub(super) fn build(&self, circuit: &mut Circuit, mut bind: impl Bind) -> Option<Wire> {
+    pub(crate) fn build(&self, circuit: &mut Circuit, mut bind: impl Bind) -> Option<Wire> {
         let (weights, modulus) = self.small()?;
         let terms = weights.into_iter().map(|(species, weight)| {
             let count = bind(circuit, Input::Count(species));

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::numbering::Numbering;
-use super::tails::{Effect, Tails};
+use super::tails::{Effect, Tails, write_from_table};
 use crate::lanes::{ColumnMut, Lane, Vector, Vectors, dispatch, ramp, splat, store, with_lanes};
 use crate::puzzle::Rule;
 
@@ -165,18 +165,19 @@ impl Geometry {
         vectors: Vectors,
         (rows, spans): (&Spans, &[Span]),
         species: usize,
-        mut out: ColumnMut,
+        out: ColumnMut,
     ) {
         let in_tail = species.checked_sub(self.head);
         if let Some(in_tail) = in_tail.filter(|_| self.tails.len() > 2) {
-            let mut at = 0;
-            for span in spans {
-                let counts = self.tails.counts(self.sums(rows, span)[self.head], in_tail);
-                let counts = crate::lanes::Column::I16(&counts[span.columns.clone()]);
-                out.from(at).copy(counts, None, vectors);
-                at += span.columns.len();
-            }
-            return;
+            return dispatch!(vectors, _simd => with_lanes!(ColumnMut, out, out => {
+                let mut start = 0;
+                for span in spans {
+                    let table = self.tails.padded_counts(self.sums(rows, span)[self.head], in_tail);
+                    let (table, len) = (&table[span.columns.start..], span.columns.len());
+                    write_from_table(table, len, &mut out[start..], |count| count);
+                    start += len;
+                }
+            }));
         }
         // Along a row any other count is constant, or is the column, or is the rest of the sum.
         let step = match in_tail {

@@ -11,6 +11,7 @@ pub mod planted;
 mod ranges;
 mod segments;
 mod size;
+mod sums;
 mod tails;
 
 pub use geometry::{Geometry, Span, Spans};
@@ -19,4 +20,5 @@ pub use numbering::{Numbering, step_to_next};
 pub use ranges::{gaps, hull};
 pub use segments::Segments;
 pub use size::{bound_for, forests_up_to, layer_size};
+pub use sums::WeightedSum;
 pub use tails::{Piece, Tails};

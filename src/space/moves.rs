@@ -77,10 +77,8 @@ impl Link<'_> {
     }
 
     fn count(&self) -> usize {
-        if self.table.is_none() {
-            return self.columns.len();
-        }
-        words(&self.columns).map(|word| self.has_move(word).count_ones() as usize).sum()
+        let Some(table) = self.table else { return self.columns.len() };
+        table.moves_before(self.columns.end) - table.moves_before(self.columns.start)
     }
 }
 

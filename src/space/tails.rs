@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use super::numbering::step_to_next;
 use super::size::{forests_up_to, layer_size};
-use crate::lanes::MAX_LANES;
+use crate::lanes::{Lane, MAX_LANES};
 
 /// A table's entry for a column that has no move.
 const NONE: u32 = u32::MAX;
@@ -41,6 +41,8 @@ pub struct ColumnTable {
     targets: Vec<u32>,
     /// A bit for each column that has a move.
     pub has_move: Vec<u64>,
+    /// For each word of those bits, how many are set in the words before it.
+    earlier_moves: Vec<u32>,
     /// For each column of the other row, the one whose move leads there.
     origins: OnceLock<Vec<u32>>,
     /// The map cut up for vectors of 1, 2, 4, … lanes.
@@ -67,8 +69,8 @@ pub struct Pieces {
 pub struct Tails {
     len: usize,
     effects: Vec<Effect>,
-    /// For each sum, the counts of all columns, one species after another.
-    counts: Vec<OnceLock<Vec<i16>>>,
+    /// For each sum and species, the count in each column, with room for a vector after them.
+    counts: Vec<OnceLock<Vec<Vec<i16>>>>,
     /// For each sum, a table for each effect.
     tables: Vec<OnceLock<ColumnTable>>,
 }
@@ -77,13 +79,16 @@ impl Tails {
     /// Counts are kept in 16 bits, so a tail of more than two species needs a bound up to this.
     pub const MAX_SUM: u64 = i16::MAX as u64;
 
+    /// How many weighted sums may have tables of their own.
+    pub const MOST_SUMS: usize = 4;
+
     /// The most memory for tails of `len` species, under so many rules.
     pub fn bytes(len: usize, max: u64, rules: usize) -> f64 {
         if len <= 2 {
             return 0.0;
         }
         let headers = (max + 1) as f64 * (rules * size_of::<OnceLock<ColumnTable>>()) as f64;
-        headers + forests_up_to(len, max) * (2 * len + 10 * rules) as f64
+        headers + forests_up_to(len, max) * (2 * (len + Self::MOST_SUMS) + 10 * rules) as f64
     }
 
     pub fn new(len: usize, max: u64, effects: Vec<Effect>) -> Self {
@@ -100,21 +105,29 @@ impl Tails {
 
     /// The count of one species in each column. The tail has more than two.
     pub fn counts(&self, sum: usize, species: usize) -> &[i16] {
-        let all = self.counts[sum].get_or_init(|| {
-            let size = layer_size(self.len, sum as u64) as usize;
-            let mut all = vec![0; self.len * size];
-            let mut tail = vec![0; self.len];
-            tail[self.len - 1] = sum as u64;
-            for column in 0..size {
-                for (species, &count) in tail.iter().enumerate() {
-                    all[species * size + column] = count as i16;
-                }
-                step_to_next(&mut tail);
+        let padded = self.padded_counts(sum, species);
+        &padded[..padded.len() - MAX_LANES]
+    }
+
+    /// As [`Self::counts`], with room for a vector after them.
+    #[inline(always)]
+    pub(super) fn padded_counts(&self, sum: usize, species: usize) -> &[i16] {
+        &self.counts[sum].get_or_init(|| self.list_counts(sum))[species]
+    }
+
+    #[cold]
+    fn list_counts(&self, sum: usize) -> Vec<Vec<i16>> {
+        let size = layer_size(self.len, sum as u64) as usize;
+        let mut all = vec![vec![0; size + MAX_LANES]; self.len];
+        let mut tail = vec![0; self.len];
+        tail[self.len - 1] = sum as u64;
+        for column in 0..size {
+            for (counts, &count) in all.iter_mut().zip(&tail) {
+                counts[column] = count as i16;
             }
-            all
-        });
-        let size = all.len() / self.len;
-        &all[species * size..][..size]
+            step_to_next(&mut tail);
+        }
+        all
     }
 
     /// The map of an effect on the rows with this sum, which is at least what the effect takes.
@@ -166,16 +179,28 @@ impl Tails {
         }
         let size = self.counts(sum, 0).len();
         table.targets = vec![NONE; size];
-        table.has_move = vec![0; size.div_ceil(64)];
+        table.has_move = vec![0; size / 64 + 1];
         for (origin, target) in origins.into_iter().zip(targets) {
             table.targets[origin as usize] = target;
             table.has_move[origin as usize / 64] |= 1 << (origin % 64);
+        }
+        let mut moves = 0;
+        for word in &table.has_move {
+            table.earlier_moves.push(moves);
+            moves += word.count_ones();
         }
         table
     }
 }
 
 impl ColumnTable {
+    /// How many of the columns before `column` have a move.
+    #[inline]
+    pub fn moves_before(&self, column: usize) -> usize {
+        let in_word = self.has_move[column / 64] & ((1 << (column % 64)) - 1);
+        (self.earlier_moves[column / 64] + in_word.count_ones()) as usize
+    }
+
     /// The column that the move from `column` leads to, if it has one.
     pub fn target(&self, column: usize) -> Option<usize> {
         Some(self.targets[column]).filter(|&target| target != NONE).map(|target| target as usize)
@@ -216,5 +241,29 @@ impl ColumnTable {
             all.starts.push(all.pieces.len() as u32);
         }
         all
+    }
+}
+
+/// Writes what `value` makes of the first `len` entries of a table, which has room for a vector
+/// after them. `out` may be overwritten to its end.
+#[inline(always)]
+pub(super) fn write_from_table<T: Lane>(
+    table: &[i16],
+    len: usize,
+    out: &mut [T],
+    value: impl Fn(i16) -> i16,
+) {
+    let vectors = len.div_ceil(MAX_LANES).min(out.len() / MAX_LANES);
+    let (whole, rest) = out.split_at_mut(vectors * MAX_LANES);
+    let entries = table.as_chunks::<MAX_LANES>().0;
+    for (out, &entries) in whole.as_chunks_mut::<MAX_LANES>().0.iter_mut().zip(entries) {
+        for lane in 0..MAX_LANES {
+            out[lane] = T::wrap(value(entries[lane]).into());
+        }
+    }
+    if len > whole.len() {
+        for (out, &entry) in rest.iter_mut().zip(&table[whole.len()..len]) {
+            *out = T::wrap(value(entry).into());
+        }
     }
 }

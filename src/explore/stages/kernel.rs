@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use crate::lanes::{Lane, Lanes, MAX_LANES, Many, Mask};
+use crate::lanes::{Lane, Lanes, MAX_LANES, Many, Mask, prefetch};
 use crate::measures::Recurrence;
 use crate::space::{Link, Piece};
 
@@ -19,6 +19,10 @@ pub const MARGIN: usize = MAX_LANES;
 
 /// How many vectors are worked on together.
 const TILE: usize = 4;
+
+/// How far ahead of a vector its plane is asked for, in bytes. A rule keeps the order of forests, so
+/// its moves read each plane in order; but there are more such streams than a processor follows.
+const AHEAD: usize = 1024;
 
 /// The value of a recurrence at each forest of a vector.
 pub type Value<T, S, const PLANES: usize> = [Many<T, S>; PLANES];
@@ -89,10 +93,17 @@ pub fn load<const PLANES: usize, R: Recurrence<PLANES>, T: Lane, S: Simd>(
     let mut value = [Many::zero(simd); PLANES];
     for plane in 0..PLANES {
         if R::STORED[plane] {
+            prefetch_ahead(planes[plane], index);
             value[plane] = Many::load(simd, &planes[plane][index..]);
         }
     }
     value
+}
+
+/// Asks for the part of a plane that is wanted some time after the vector at `index`.
+#[inline(always)]
+pub fn prefetch_ahead<T>(plane: &[T], index: usize) {
+    prefetch(plane, index + AHEAD / size_of::<T>());
 }
 
 #[inline(always)]

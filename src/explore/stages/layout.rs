@@ -69,6 +69,7 @@ impl Bindings {
             | Input::Word(..)
             | Input::Unknown(_)
             | Input::Label(_)
+            | Input::Sum(_)
             | Input::Plane(_)
             | Input::Nested(_) => self.0[&input],
         }

@@ -147,6 +147,7 @@ impl<const PLANES: usize, R: Recurrence<PLANES>, T: Lane> Target<T, PLANES>
                     &mut own[index..][..VECTORS * lanes]
                 };
                 for (vector, value) in values.iter().enumerate() {
+                    kernel::prefetch_ahead(out, vector * lanes);
                     store::<T, S>(value[plane].vector, &mut out[vector * lanes..]);
                 }
             }

@@ -6,10 +6,11 @@ use std::sync::{Mutex, PoisonError};
 use itertools::Itertools;
 
 use super::forests::{Block, View};
+use super::programs::Programs;
 use crate::error::Result;
 use crate::explore::Totals;
 use crate::explore::stages::{self, Access, Comparison, Layout, Seeds, Work};
-use crate::expr::{Machine, Program};
+use crate::expr::Machine;
 use crate::lanes::{Buffer, ColumnMut, Vectors};
 use crate::measures::Cycles;
 use crate::space::{Geometry, Moves, Span, Spans};
@@ -33,8 +34,7 @@ pub struct Engine<'e> {
     pub vectors: Vectors,
     /// How far below a band each of its sources is.
     pub drops: Vec<usize>,
-    /// The arguments of each stage, and then the outputs of the query.
-    programs: &'e [Program],
+    programs: &'e Programs,
     idle: Mutex<Vec<Worker<'e>>>,
     /// The first population and place at which the argument of a stage overflows, and that stage.
     overflow: Mutex<Option<(usize, usize, usize)>>,
@@ -46,24 +46,19 @@ pub struct Worker<'e> {
     places: Range<usize>,
     moves: Moves<'e>,
     stable: Vec<Span>,
-    /// One for each program, once it is needed.
-    machines: Vec<Option<Machine<'e>>>,
+    /// One for each stage and one for the query, once they are needed.
+    stage_machines: Vec<Option<Machine<'e>>>,
+    query_machine: Option<Machine<'e>>,
 }
 
 /// A thread's own stretch of each plane of a band.
 pub type Stretch<'a> = Vec<ColumnMut<'a>>;
 
 impl<'e> Engine<'e> {
-    /// The programs that [`Self::new`] takes.
-    pub fn compile(layout: &Layout, vectors: Vectors) -> Vec<Program> {
-        let outputs = layout.stages.iter().map(|stage| &stage.arguments).chain([&layout.outputs]);
-        outputs.map(|outputs| Program::new(&layout.circuit, outputs, vectors)).collect()
-    }
-
     pub fn new(
         geometry: &'e Geometry,
         layout: &'e Layout,
-        programs: &'e [Program],
+        programs: &'e Programs,
         vectors: Vectors,
     ) -> Self {
         let drops = geometry.drops();
@@ -85,7 +80,8 @@ impl<'e> Engine<'e> {
             places: 0..0,
             moves: Moves::default(),
             stable: Vec::new(),
-            machines: self.programs.iter().map(|_| None).collect(),
+            stage_machines: self.programs.stages.iter().map(|_| None).collect(),
+            query_machine: None,
         });
         let result = work(&mut worker);
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
@@ -142,8 +138,8 @@ impl<'e> Engine<'e> {
         let first = worker.places.start;
         let earlier = earlier.iter().map(ColumnMut::column).collect_vec();
         let view = self.view(worker.population, &earlier, first.wrapping_neg());
-        let machine =
-            worker.machines[stage].get_or_insert_with(|| Machine::new(&self.programs[stage]));
+        let machine = worker.stage_machines[stage]
+            .get_or_insert_with(|| Machine::new(&self.programs.stages[stage]));
         let rows = &worker.moves.rows;
         let mut run = |spans: &[Span], write: &mut dyn FnMut(&Block)| {
             view.run(machine, (rows, spans), &mut |block| {
@@ -204,7 +200,8 @@ impl<'e> Engine<'e> {
         planes: &'a [crate::lanes::Column],
         offset: usize,
     ) -> View<'a> {
-        View { geometry: self.geometry, layout: self.layout, population, planes, offset }
+        let Self { geometry, layout, programs, .. } = *self;
+        View { geometry, layout, sums: &programs.sums, population, planes, offset }
     }
 
     /// Counts the worker's stretch, whose planes are final, and hands it to `reader`.
@@ -226,7 +223,7 @@ impl<'e> Engine<'e> {
             if let Some(comparison) = comparisons.reduce(Comparison::beside) {
                 reader.compared(&comparison);
             }
-            let machine = self.query_machine(&mut worker.machines);
+            let machine = self.query_machine(&mut worker.query_machine);
             let rows = &worker.moves.rows;
             view.run(machine, (rows, &rows.spans), &mut |block| reader.read(block));
         }
@@ -240,12 +237,11 @@ impl<'e> Engine<'e> {
     /// Works out the outputs of the query on some spans of a finished layer.
     pub fn answer(&self, view: &View, rows: &Spans, visit: &mut dyn FnMut(&Block)) {
         self.with_worker(|worker| {
-            view.run(self.query_machine(&mut worker.machines), (rows, &rows.spans), visit);
+            view.run(self.query_machine(&mut worker.query_machine), (rows, &rows.spans), visit);
         });
     }
 
-    fn query_machine<'m>(&self, machines: &'m mut [Option<Machine<'e>>]) -> &'m mut Machine<'e> {
-        let last = self.programs.len() - 1;
-        machines[last].get_or_insert_with(|| Machine::new(&self.programs[last]))
+    fn query_machine<'m>(&self, machine: &'m mut Option<Machine<'e>>) -> &'m mut Machine<'e> {
+        machine.get_or_insert_with(|| Machine::new(&self.programs.query))
     }
 }

@@ -3,13 +3,14 @@
 use crate::explore::stages::Layout;
 use crate::expr::{BLOCK, Input, Inputs, Machine};
 use crate::lanes::{Column, ColumnMut, Vectors};
-use crate::space::{Geometry, Span, Spans, step_to_next};
+use crate::space::{Geometry, Span, Spans, WeightedSum, step_to_next};
 
 /// A layer, with its planes as far as they are at hand.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     pub geometry: &'a Geometry,
     pub layout: &'a Layout<'a>,
+    pub sums: &'a [WeightedSum],
     pub population: usize,
     pub planes: &'a [Column<'a>],
     /// What is added to a place of the layer to index the planes. The sum may wrap.
@@ -112,6 +113,9 @@ impl Inputs for Forests<'_> {
         match input {
             Input::Count(species) => {
                 geometry.write_counts(vectors, (self.rows, self.spans), species, out);
+            }
+            Input::Sum(number) => {
+                self.view.sums[number].write((geometry, vectors), (self.rows, self.spans), out);
             }
             Input::Population => out.fill(population as i64),
             Input::Plane(plane) => {

@@ -12,6 +12,7 @@ mod fates;
 mod forests;
 mod job;
 mod layer;
+mod programs;
 mod rounds;
 mod run;
 mod visit;

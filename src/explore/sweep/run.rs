@@ -12,6 +12,7 @@ use super::band::Band;
 use super::band_graph::BandGraph;
 use super::engine::{Engine, Reader, Stretch};
 use super::layer::Layer;
+use super::programs::Programs;
 use super::rounds;
 use crate::error::{Error, Result};
 use crate::explore::plan::SweepPlan;
@@ -108,7 +109,7 @@ impl SweepPlan<'_> {
                 let advice = |_| "lower the bound".to_owned();
                 sweep.settings.admit(job, 1, |one| one as f64 * self.bytes_for(&layout), advice)?;
             }
-            let programs = Engine::compile(&layout, vectors);
+            let programs = Programs::new(&layout, &geometry, vectors);
             let attempt = Attempt {
                 plan: self,
                 engine: &Engine::new(&geometry, &layout, &programs, vectors),
