@@ -38,7 +38,7 @@ macro_rules! paths {
 paths! {
     /// A sweep's rows hold more than two counts.
     LongRows = "long-rows",
-    /// A sweep works in 16-bit lanes for as long as its numbers fit.
+    /// A sweep works in lanes of 8 or 16 bits for as long as its numbers fit.
     NarrowLanes = "narrow-lanes",
     /// A sweep works `steps` out from `best`, since all moves drop the population alike.
     StepsFromBest = "steps-from-best",

@@ -35,7 +35,7 @@ macro_rules! with_registers {
 impl<'p> Machine<'p> {
     pub fn new(program: &'p Program) -> Self {
         let lanes = match program.width {
-            Some(Width::Bits16) => Lanes::Narrow(Registers::new(program)),
+            Some(Width::Bits8 | Width::Bits16) => Lanes::Narrow(Registers::new(program)),
             Some(Width::Bits32) => Lanes::Middle(Registers::new(program)),
             Some(Width::Bits64) | None => Lanes::Wide(Registers::new(program)),
         };

@@ -158,7 +158,7 @@ impl Program {
         let bind = |own: &mut Circuit, input| own.input(input, source.bounds_of(input));
         let outputs = circuit.import(source, outputs, bind);
         let gates = circuit.gates();
-        let width = width_of(&circuit).map(|width| width.max(least));
+        let width = width_of(&circuit).map(|width| width.max(least).max(Width::Bits16));
         let instructions: Vec<_> = gates
             .iter()
             .map(|&gate| Instruction::for_gate(&circuit, gate, width.unwrap_or(Width::Bits64)))

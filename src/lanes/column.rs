@@ -8,6 +8,8 @@ use super::vectors::{Vectors, dispatch};
 /// How many bits an integer has. Narrower lanes are quicker, since a vector holds more of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Width {
+    /// Only planes have these. A program runs in 16 bits or more.
+    Bits8,
     Bits16,
     Bits32,
     Bits64,
@@ -17,7 +19,8 @@ impl Width {
     /// The narrowest that holds numbers of this size, of either sign.
     pub fn holding(size: u64) -> Self {
         match size {
-            ..=0x7fff => Self::Bits16,
+            ..=0x7f => Self::Bits8,
+            0x80..=0x7fff => Self::Bits16,
             0x8000..=0x7fff_ffff => Self::Bits32,
             _ => Self::Bits64,
         }
@@ -29,12 +32,13 @@ impl Width {
     }
 
     pub fn bytes(self) -> usize {
-        2 << self as usize
+        1 << self as usize
     }
 }
 
 /// Integers of one width, owned.
 pub enum Buffer {
+    I8(Vec<i8>),
     I16(Vec<i16>),
     I32(Vec<i32>),
     I64(Vec<i64>),
@@ -43,6 +47,7 @@ pub enum Buffer {
 /// Integers of one width, to be read.
 #[derive(Clone, Copy)]
 pub enum Column<'a> {
+    I8(&'a [i8]),
     I16(&'a [i16]),
     I32(&'a [i32]),
     I64(&'a [i64]),
@@ -50,6 +55,7 @@ pub enum Column<'a> {
 
 /// Integers of one width, to be written.
 pub enum ColumnMut<'a> {
+    I8(&'a mut [i8]),
     I16(&'a mut [i16]),
     I32(&'a mut [i32]),
     I64(&'a mut [i64]),
@@ -59,6 +65,7 @@ pub enum ColumnMut<'a> {
 macro_rules! with_lanes {
     ($kind:ident, $column:expr, $values:ident => $body:expr) => {
         match $column {
+            $kind::I8($values) => $body,
             $kind::I16($values) => $body,
             $kind::I32($values) => $body,
             $kind::I64($values) => $body,
@@ -100,11 +107,12 @@ macro_rules! typed {
     )*};
 }
 
-typed!(i16: I16, i32: I32, i64: I64);
+typed!(i8: I8, i16: I16, i32: I32, i64: I64);
 
 impl Buffer {
     pub fn zeros(width: Width, len: usize) -> Self {
         match width {
+            Width::Bits8 => Self::I8(vec![0; len]),
             Width::Bits16 => Self::I16(vec![0; len]),
             Width::Bits32 => Self::I32(vec![0; len]),
             Width::Bits64 => Self::I64(vec![0; len]),

@@ -3,8 +3,11 @@
 use fearless_simd::SimdIntElement;
 use fearless_simd::prelude::*;
 
-/// The most lanes that any vector has.
-pub const MAX_LANES: usize = 32;
+/// The size of the widest vector, and so the most lanes that any has.
+pub const VECTOR_BYTES: usize = 64;
+
+/// The most lanes that a vector has, where they are wider than a byte.
+pub const MAX_LANES: usize = VECTOR_BYTES / 2;
 
 /// The widest vector of `T` that the instruction set `S` has.
 pub type Vector<T, S> = <T as SimdIntElement>::Native<S>;
@@ -129,6 +132,7 @@ macro_rules! lanes {
 }
 
 lanes! {
+    i8, u8, u16;
     i16, u16, u32;
     i32, u32, u64;
     i64, u64, u128;

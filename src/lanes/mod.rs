@@ -8,6 +8,8 @@ mod vectors;
 pub(crate) use column::with_lanes;
 pub use column::{Buffer, Column, ColumnMut, Typed, Width};
 pub use generic::{Lanes, Many, One};
-pub use integer::{Divisor, Lane, MAX_LANES, Mask, Vector, load, prefetch, ramp, splat, store};
+pub use integer::{
+    Divisor, Lane, MAX_LANES, Mask, VECTOR_BYTES, Vector, load, prefetch, ramp, splat, store,
+};
 pub use vectors::Vectors;
 pub(crate) use vectors::{InstructionSet, dispatch};

@@ -4,9 +4,9 @@
 //! where those are all taken, the moves are taken in again for the next window.
 
 use super::recurrence::{Cycles, Recurrence};
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, Width};
 
-/// How many values a window has. They and one more bit fit beside the sign of the narrowest lane.
+/// How many values a window has. They and one more bit fit beside the sign of a 16-bit lane.
 const WINDOW: i64 = 14;
 const FULL: i64 = (1 << WINDOW) - 1;
 /// The bits of a forest that has a move to `never`. No later move changes them.
@@ -18,6 +18,7 @@ pub struct Grundy;
 impl Recurrence<2> for Grundy {
     const CYCLES: Cycles = Cycles::Never;
     const STORED: [bool; 2] = [true, false];
+    const LEAST_WIDTH: Width = Width::Bits16;
 
     fn seed(_: i64, _: i64) -> [i64; 2] {
         [0, 0]

@@ -11,6 +11,6 @@ mod registry;
 mod worst;
 
 pub use fate::{Fate, Measures};
-pub(crate) use recurrence::{Cycles, Recurrence};
+pub(crate) use recurrence::{Cycles, Recurrence, SECOND_PLANE};
 pub use registry::Measure;
 pub(crate) use registry::{Extent, Visitor, visit_recurrences};

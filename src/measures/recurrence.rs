@@ -3,7 +3,10 @@
 //! It is written once, over [`Lanes`]. The kernel and the rounds inside a layer run it on vectors,
 //! and the backward BFS on one lane.
 
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, Width};
+
+/// Where a set has two planes, the bits of a seed that are for the second begin here.
+pub const SECOND_PLANE: u32 = 16;
 
 /// What a recurrence comes to where moves can go round a cycle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +27,9 @@ pub trait Recurrence<const PLANES: usize>: 'static {
 
     /// Which integers are kept. The others are scratch space, and mean nothing in `after`.
     const STORED: [bool; PLANES] = [true; PLANES];
+
+    /// The narrowest lanes that its arithmetic can do with.
+    const LEAST_WIDTH: Width = Width::Bits8;
 
     /// The value at a stable forest, from its population and a bit for each species that is alive.
     fn seed(population: i64, alive: i64) -> [i64; PLANES];

@@ -92,10 +92,13 @@ measures! {
 
 /// Shows `visitor` each recurrence, with the measure that each of its stored integers is.
 pub fn visit_recurrences(visitor: &mut impl Visitor) {
-    visitor.visit(Best::<false, false>, &[Measure::Best]);
-    visitor.visit(Best::<true, false>, &[Measure::Best, Measure::Steps]);
-    visitor.visit(Best::<false, true>, &[Measure::Best, Measure::Winners]);
-    visitor.visit(Best::<true, true>, &[Measure::Best, Measure::Steps, Measure::Winners]);
+    use Measure::{Steps, Winners};
+    visitor.visit(Best::<false, 0>, &[Measure::Best]);
+    visitor.visit(Best::<true, 0>, &[Measure::Best, Steps]);
+    visitor.visit(Best::<false, 1>, &[Measure::Best, Winners]);
+    visitor.visit(Best::<true, 1>, &[Measure::Best, Steps, Winners]);
+    visitor.visit(Best::<false, 2>, &[Measure::Best, Winners, Winners]);
+    visitor.visit(Best::<true, 2>, &[Measure::Best, Steps, Winners, Winners]);
     visitor.visit(Worst, &[Measure::Worst]);
     visitor.visit(CanSurvive, &[Measure::CanSurvive]);
     visitor.visit(Longest, &[Measure::Longest]);

@@ -3,9 +3,11 @@
 //! The sum is a part for the head, which is constant along a row, plus a part for the tail, which
 //! all rows with one sum share as a table. So it costs one pass however many species it has.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::geometry::{Geometry, Span, Spans};
+use super::size::{forests_up_to, layer_size};
 use super::tails::write_from_table;
 use crate::lanes::{ColumnMut, MAX_LANES, Vectors, dispatch, with_lanes};
 
@@ -13,10 +15,12 @@ use crate::lanes::{ColumnMut, MAX_LANES, Vectors, dispatch, with_lanes};
 pub struct WeightedSum {
     /// The weight of each species.
     weights: Vec<i64>,
+    /// Whether a count is taken as 1 or 0, for whether the species is alive.
+    is_of_presence: bool,
     /// Zero if no remainder is taken.
     modulus: i64,
-    /// For each sum of the tail, the part of each column, less that of the tail's sum in the last
-    /// species. Tails of up to two species share one table. Each has room for a vector after it.
+    /// For each sum of the tail, what each column adds to the value at column 0, and room for a
+    /// vector after them. Tails of up to two species share one table.
     tables: Vec<OnceLock<Vec<i16>>>,
 }
 
@@ -24,12 +28,28 @@ impl WeightedSum {
     /// Twice a remainder must fit in 16 bits.
     pub const LARGEST_MODULUS: i64 = i16::MAX as i64 / 2;
 
+    /// How many a sweep may have.
+    pub const MOST: usize = 8;
+
+    /// The most memory for all that a sweep may have, where a tail has so many species.
+    pub fn bytes(tail: usize, max: u64) -> f64 {
+        let columns = if tail > 2 { forests_up_to(tail, max) } else { layer_size(tail, max) };
+        (Self::MOST * size_of::<i16>()) as f64 * columns
+    }
+
+    /// A bit for each of some species, which is set if it is alive. A tail has more than two.
+    pub fn of_presence(geometry: &Geometry, species: Range<usize>) -> Self {
+        let bits: Vec<_> = species.zip((0..).map(|bit| 1 << bit)).collect();
+        Self { is_of_presence: true, ..Self::new(geometry, &bits, 0) }
+    }
+
     /// Only the species in `terms` have a weight.
     pub fn new(geometry: &Geometry, terms: &[(usize, i64)], modulus: i64) -> Self {
         let mut weights = vec![0; geometry.numbering.species()];
         terms.iter().for_each(|&(species, weight)| weights[species] = weight);
         let tables = if geometry.tails.len() > 2 { geometry.max + 1 } else { 1 };
-        Self { weights, modulus, tables: (0..tables).map(|_| OnceLock::new()).collect() }
+        let tables = (0..tables).map(|_| OnceLock::new()).collect();
+        Self { weights, is_of_presence: false, modulus, tables }
     }
 
     /// Writes the value at each forest of `spans`, whose rows are among `rows`. `out` may be
@@ -59,11 +79,17 @@ impl WeightedSum {
     /// The value at column 0 of the row with these suffix sums.
     #[inline(always)]
     fn of_row(&self, sums: &[usize]) -> i16 {
-        let mut value = self.weights[self.weights.len() - 1] * sums[sums.len() - 1] as i64;
-        for (weight, pair) in self.weights.iter().zip(sums.windows(2)) {
-            value += weight * (pair[0] - pair[1]) as i64;
+        // At column 0 the last species has the whole of the tail's sum.
+        let mut value = self.term(self.weights.len() - 1, sums[sums.len() - 1]);
+        for (species, pair) in sums.windows(2).enumerate() {
+            value += self.term(species, pair[0] - pair[1]);
         }
         self.reduced(value)
+    }
+
+    #[inline(always)]
+    fn term(&self, species: usize, count: usize) -> i64 {
+        self.weights[species] * if self.is_of_presence { count.min(1) } else { count } as i64
     }
 
     #[inline(always)]
@@ -79,20 +105,20 @@ impl WeightedSum {
     #[cold]
     fn tabulate(&self, geometry: &Geometry, sum: usize) -> Vec<i16> {
         let Geometry { tails, head, max, .. } = geometry;
-        let last = self.weights[self.weights.len() - 1];
-        let weights = self.weights[*head..].iter().map(|weight| weight - last);
+        let last = self.weights.len() - 1;
         let parts: Vec<i64> = if tails.len() > 2 {
-            let mut parts = vec![0; geometry.numbering.sharings(tails.len(), sum)];
-            for (species, weight) in weights.enumerate() {
-                for (part, &count) in parts.iter_mut().zip(tails.counts(sum, species)) {
-                    *part += weight * i64::from(count);
+            let columns = geometry.numbering.sharings(tails.len(), sum);
+            let mut parts = vec![-self.term(last, sum); columns];
+            for species in (*head..=last).filter(|&species| self.weights[species] != 0) {
+                for (part, &count) in parts.iter_mut().zip(tails.counts(sum, species - head)) {
+                    *part += self.term(species, count as usize);
                 }
             }
             parts
         } else {
             // The column is the first of the two counts.
-            let columns = geometry.numbering.sharings(tails.len(), *max) as i64;
-            (0..columns).map(|column| column * (self.weights[*head] - last)).collect()
+            let columns = 0..geometry.numbering.sharings(tails.len(), *max);
+            columns.map(|column| self.term(*head, column) - self.term(last, column)).collect()
         };
         parts.into_iter().map(|part| self.reduced(part)).chain([0; MAX_LANES]).collect()
     }

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use super::numbering::step_to_next;
 use super::size::{forests_up_to, layer_size};
-use crate::lanes::{Lane, MAX_LANES};
+use crate::lanes::{Lane, MAX_LANES, VECTOR_BYTES};
 
 /// A table's entry for a column that has no move.
 const NONE: u32 = u32::MAX;
@@ -46,7 +46,7 @@ pub struct ColumnTable {
     /// For each column of the other row, the one whose move leads there.
     origins: OnceLock<Vec<u32>>,
     /// The map cut up for vectors of 1, 2, 4, … lanes.
-    pieces: [OnceLock<Pieces>; MAX_LANES.ilog2() as usize + 1],
+    pieces: [OnceLock<Pieces>; VECTOR_BYTES.ilog2() as usize + 1],
 }
 
 /// Moves from one vector of columns whose targets fit in one vector too.
@@ -55,8 +55,8 @@ pub struct Piece {
     /// The first target.
     pub first: u32,
     /// A bit for each target, counted from the first, and for each lane that moves to one.
-    pub targets: u32,
-    pub lanes: u32,
+    pub targets: u64,
+    pub lanes: u64,
 }
 
 /// The pieces of each vector of a row.
@@ -79,16 +79,13 @@ impl Tails {
     /// Counts are kept in 16 bits, so a tail of more than two species needs a bound up to this.
     pub const MAX_SUM: u64 = i16::MAX as u64;
 
-    /// How many weighted sums may have tables of their own.
-    pub const MOST_SUMS: usize = 4;
-
     /// The most memory for tails of `len` species, under so many rules.
     pub fn bytes(len: usize, max: u64, rules: usize) -> f64 {
         if len <= 2 {
             return 0.0;
         }
         let headers = (max + 1) as f64 * (rules * size_of::<OnceLock<ColumnTable>>()) as f64;
-        headers + forests_up_to(len, max) * (2 * (len + Self::MOST_SUMS) + 10 * rules) as f64
+        headers + forests_up_to(len, max) * (2 * len + 10 * rules) as f64
     }
 
     pub fn new(len: usize, max: u64, effects: Vec<Effect>) -> Self {

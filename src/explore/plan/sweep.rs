@@ -9,7 +9,7 @@ use crate::lanes::Width;
 use crate::measures::{Extent, Measure};
 use crate::paths::{FastPath, Plan, Prospect};
 use crate::puzzle::{Rule, Trend};
-use crate::space::{self, Geometry, Moves, Tails};
+use crate::space::{self, Geometry, Moves, Tails, WeightedSum};
 
 /// With so many forests to a row, finding a rule's row costs less than its arithmetic.
 const LONG_ROW: f64 = 128.0;
@@ -183,14 +183,17 @@ impl<'a> SweepPlan<'a> {
 
     fn choose_lanes(&mut self) {
         let prospect =
-            Prospect::Gains("a vector holds twice as many of the numbers that fit".into());
+            Prospect::Gains("a vector holds more of the numbers that fit in 8 or 16 bits".into());
         let is_narrow = self.choose(FastPath::NarrowLanes, prospect);
-        let least_width = if is_narrow { Width::Bits16 } else { Width::Bits32 };
+        let least_width = if is_narrow { Width::Bits8 } else { Width::Bits32 };
         let longest = self.longest_way();
         let mut tries = Vec::new();
         if self.trend() != Trend::Falls && self.wants(|measure| measure.extent() == Extent::Moves) {
             if is_narrow && self.sweep.max <= MOST_MOVES[0] as u64 {
                 tries.push(MOST_MOVES[0].min(MOVES_PER_ANIMAL * self.sweep.max as i64));
+            }
+            if tries.last().is_some_and(|&most| most < Width::Bits8.largest()) {
+                tries.push(MOST_MOVES[0]);
             }
             tries.push(MOST_MOVES[1]);
         }
@@ -255,6 +258,7 @@ impl<'a> SweepPlan<'a> {
         let deepest = self.rules.iter().map(|rule| -rule.growth()).max().unwrap_or(0);
         let below = if self.trend() == Trend::MayRise { 0 } else { deepest };
         Geometry::bytes(self.species(), self.tail, self.sweep.max, self.rules.len())
+            + WeightedSum::bytes(self.tail, self.sweep.max)
             + below as f64 * self.band_bytes(layout)
             + self.bands_at_once as f64 * (self.band_bytes(layout) + self.solving_bytes(layout))
     }

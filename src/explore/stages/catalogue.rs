@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
+
 use super::solver::{self, Access, Solver};
 use crate::lanes::Width;
 use crate::measures::{self, Cycles, Measure, Recurrence, Visitor};
@@ -13,22 +15,31 @@ pub struct Entry {
     /// The measure that each of its planes holds.
     pub measures: &'static [Measure],
     pub cycles: Cycles,
+    pub least_width: Width,
     seed: fn(i64, i64, &mut dyn FnMut(usize, i64)),
     /// By width.
-    open: [Open; 3],
+    open: [Open; 4],
 }
+
+static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    let mut entries = Vec::new();
+    measures::visit_recurrences(&mut entries);
+    entries
+});
 
 impl Entry {
     /// The recurrence that finds the most `wanted` measures, in the fewest planes.
     pub fn covering(wanted: impl Fn(Measure) -> bool) -> Option<&'static Self> {
-        static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-            let mut entries = Vec::new();
-            measures::visit_recurrences(&mut entries);
-            entries
-        });
-        let found = |entry: &Self| entry.measures.iter().filter(|&&each| wanted(each)).count();
+        let found =
+            |entry: &Self| entry.measures.iter().dedup().filter(|&&each| wanted(each)).count();
         let useful = ENTRIES.iter().filter(|entry| found(entry) > 0);
         useful.min_by_key(|entry| (std::cmp::Reverse(found(entry)), entry.measures.len()))
+    }
+
+    /// The recurrence that is like this one, but has a second plane for its set.
+    pub fn with_second_plane(&self) -> Option<&'static Self> {
+        let longer = self.measures.last().map(|last| (last, self.measures));
+        ENTRIES.iter().find(|other| other.measures.split_last() == longer)
     }
 
     /// The recurrence that finds a measure, in the fewest planes.
@@ -55,6 +66,7 @@ impl Visitor for Vec<Entry> {
         self.push(Entry {
             measures,
             cycles: R::CYCLES,
+            least_width: R::LEAST_WIDTH,
             seed: |population, alive, write| {
                 let values = R::seed(population, alive).into_iter().zip(R::STORED);
                 for (plane, (value, _)) in values.filter(|&(_, is_stored)| is_stored).enumerate() {
@@ -62,6 +74,7 @@ impl Visitor for Vec<Entry> {
                 }
             },
             open: [
+                |access| solver::open::<PLANES, R, i8>(access),
                 |access| solver::open::<PLANES, R, i16>(access),
                 |access| solver::open::<PLANES, R, i32>(access),
                 |access| solver::open::<PLANES, R, i64>(access),

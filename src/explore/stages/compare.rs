@@ -6,7 +6,9 @@
 use fearless_simd::prelude::*;
 
 use super::kernel::{self, Target, Task, Value};
-use crate::lanes::{Buffer, Column, Lanes, MAX_LANES, Many, Typed, Vectors, dispatch, with_lanes};
+use crate::lanes::{
+    Buffer, Column, Lanes, Many, Typed, VECTOR_BYTES, Vectors, dispatch, with_lanes,
+};
 use crate::measures::{Cycles, Recurrence};
 use crate::space::{Link, Moves};
 
@@ -25,7 +27,9 @@ impl Comparison {
     /// The places of the forests that have a move that changes a label. Some may come twice.
     pub fn origins(&self) -> impl Iterator<Item = usize> {
         self.origins.iter().flat_map(|&(first, bits)| {
-            (0..MAX_LANES).filter(move |lane| (bits >> lane) & 1 == 1).map(move |lane| first + lane)
+            (0..VECTOR_BYTES)
+                .filter(move |lane| (bits >> lane) & 1 == 1)
+                .map(move |lane| first + lane)
         })
     }
 
@@ -105,7 +109,7 @@ impl<T: Typed> Target<T, 2> for Labels<'_, T> {
     fn begin<S: Simd>(&self, simd: S, place: usize) -> Value<T, S, 2> {
         #[cold]
         #[inline(never)]
-        fn padded<T: Typed>(values: &[T]) -> [T; MAX_LANES] {
+        fn padded<T: Typed>(values: &[T]) -> [T; VECTOR_BYTES] {
             std::array::from_fn(|lane| values.get(lane).copied().unwrap_or_default())
         }
         // A thread's own stretch of a plane has no margin.

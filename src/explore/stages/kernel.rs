@@ -10,12 +10,12 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use crate::lanes::{Lane, Lanes, MAX_LANES, Many, Mask, prefetch};
+use crate::lanes::{Lane, Lanes, Many, Mask, VECTOR_BYTES, prefetch};
 use crate::measures::Recurrence;
 use crate::space::{Link, Piece};
 
 /// Room before and after the forests of a plane, so that a vector can be loaded across either end.
-pub const MARGIN: usize = MAX_LANES;
+pub const MARGIN: usize = VECTOR_BYTES;
 
 /// How many vectors are worked on together.
 const TILE: usize = 4;
@@ -175,7 +175,7 @@ fn run_vector<const PLANES: usize, R: Recurrence<PLANES>, T: Lane, S: Simd>(
             let base = MARGIN.wrapping_add(link.base);
             let Some(table) = link.table else {
                 let after = load::<PLANES, R, T, S>(simd, source, base.wrapping_add(column));
-                let bits = (1 << (to - column)) - (1 << (from - column));
+                let bits = low_bits(to - from) << (from - column);
                 value = take_in_where::<PLANES, R, T, S>(bits, value, after, moves);
                 taken += to - from;
                 continue;
@@ -183,7 +183,7 @@ fn run_vector<const PLANES: usize, R: Recurrence<PLANES>, T: Lane, S: Simd>(
             for piece in table.pieces(lanes, column) {
                 let window = load::<PLANES, R, T, S>(simd, source, base + piece.first as usize);
                 let after = arrange(window, piece);
-                value = take_in_where::<PLANES, R, T, S>(piece.lanes.into(), value, after, moves);
+                value = take_in_where::<PLANES, R, T, S>(piece.lanes, value, after, moves);
                 taken += piece.lanes.count_ones() as usize;
             }
         }
@@ -194,6 +194,12 @@ fn run_vector<const PLANES: usize, R: Recurrence<PLANES>, T: Lane, S: Simd>(
     taken
 }
 
+/// A word with so many low bits set, from 1 to 64.
+#[inline(always)]
+pub fn low_bits(count: usize) -> u64 {
+    u64::MAX >> (64 - count)
+}
+
 /// Puts each target of a piece in the lane whose move leads to it.
 #[inline(always)]
 fn arrange<const PLANES: usize, T: Lane, S: Simd>(
@@ -201,8 +207,8 @@ fn arrange<const PLANES: usize, T: Lane, S: Simd>(
     piece: &Piece,
 ) -> Value<T, S, PLANES> {
     let simd = window[0].simd;
-    let targets = Mask::<T, S>::from_bitmask(simd, piece.targets.into());
-    let lanes = Mask::<T, S>::from_bitmask(simd, piece.lanes.into());
+    let targets = Mask::<T, S>::from_bitmask(simd, piece.targets);
+    let lanes = Mask::<T, S>::from_bitmask(simd, piece.lanes);
     for plane in &mut window {
         plane.vector = plane.vector.compress(targets).expand(lanes);
     }

@@ -3,7 +3,7 @@
 //! No recurrence knows of the bound. Moves past it are left out, and one more stage finds the
 //! forests that can reach such a move. There a measure is unknown.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use itertools::Itertools;
 
@@ -12,8 +12,7 @@ use super::query::Query;
 use super::stage::{Limits, Plane, Seeds, Stage, Work};
 use crate::expr::{Arithmetic, Aspect, Bounds, Circuit, Input, Nested, Wire};
 use crate::lanes::Width;
-use crate::measures::{Cycles, Extent, Measure};
-use crate::puzzle::Trend;
+use crate::measures::{Extent, Measure};
 
 /// The wires of the layout's circuit that a nested measure comes to.
 #[derive(Clone, Copy)]
@@ -33,6 +32,8 @@ pub struct Layout<'p> {
     pub outputs: Vec<Wire>,
     /// All that has been asked, with its nested measures. An [`Input::Nested`] is a gate of this.
     pub asked: Circuit,
+    /// The wires that have a bit for each of some species, which is set if it is alive.
+    pub presences: Vec<(Wire, Range<usize>)>,
     bindings: Bindings,
     /// The nested measures that have their stages, by their arguments in `asked`.
     found: foldhash::HashMap<Nested, Found>,
@@ -85,6 +86,7 @@ impl<'p> Layout<'p> {
             circuit: Circuit::default(),
             outputs: Vec::new(),
             asked: Circuit::default(),
+            presences: Vec::new(),
             bindings: Bindings::default(),
             found: foldhash::HashMap::default(),
             reaches_bound: None,
@@ -114,6 +116,10 @@ impl<'p> Layout<'p> {
         let wires = layout.import(source, wires);
         assert_eq!(layout.planes.len(), self.planes.len(), "a bug: the query lacks a measure");
         (layout.circuit, wires)
+    }
+
+    pub fn has_labels(&self) -> bool {
+        self.stages.iter().any(|stage| matches!(stage.work, Work::Label))
     }
 
     /// The memory for one forest.
@@ -168,16 +174,22 @@ impl<'p> Layout<'p> {
         Found { value, never, unknown }
     }
 
-    fn bind(&mut self, input: Input) -> Wire {
+    /// The wire of the layout's circuit that stands for an input.
+    pub(super) fn bind(&mut self, input: Input) -> Wire {
         self.bindings.bind(&self.limits, &mut self.circuit, input)
     }
 
+    /// From now on `wire` stands for the input.
+    pub(super) fn define(&mut self, input: Input, wire: Wire) {
+        self.bindings.0.insert(input, wire);
+    }
+
     /// The narrowest lanes that hold `largest`, and one more number for `never`.
-    fn width_for(&self, largest: i64) -> Width {
+    pub(super) fn width_for(&self, largest: i64) -> Width {
         Width::holding(largest as u64 + 1).max(self.limits.least_width)
     }
 
-    fn add_plane(&mut self, plane: Plane, bounds: Bounds) -> Wire {
+    pub(super) fn add_plane(&mut self, plane: Plane, bounds: Bounds) -> Wire {
         self.planes.push(plane);
         self.circuit.input(Input::Plane(self.planes.len() - 1), Some(bounds))
     }
@@ -197,89 +209,6 @@ impl<'p> Layout<'p> {
         self.add_plane(plane, Bounds::new(0, largest))
     }
 
-    /// The values of a measure's input, unless it is unknown.
-    fn bounds(&self, input: Input) -> Bounds {
-        let Limits { puzzle, max, most_moves, .. } = self.limits;
-        let least = if puzzle.trend() == Trend::Falls { 0 } else { Input::NEVER };
-        match (input, input.measure().map(Measure::extent)) {
-            (Input::Word(_, word), _) => {
-                let bits = Input::SET_BITS.min(puzzle.species().len() - word * Input::SET_BITS);
-                Bounds::new(0, (1 << bits) - 1)
-            }
-            (Input::Number(_), Some(Extent::Population)) => Bounds::new(least, max),
-            (Input::Number(_), Some(Extent::Moves)) => Bounds::new(least, most_moves),
-            (Input::Number(_), Some(Extent::Rules)) => {
-                Bounds::new(least, puzzle.rules().len() as i64)
-            }
-            _ => Bounds::new(0, 1),
-        }
-    }
-
-    fn add_reference(&mut self, wanted: &[Input]) {
-        for &input in wanted {
-            let mut bounds = self.bounds(input);
-            if matches!(input, Input::Number(_)) {
-                bounds.low = Input::UNKNOWN;
-            }
-            let wire = self.add_plane(Plane::holding(input), bounds);
-            self.bindings.0.insert(input, wire);
-        }
-    }
-
-    fn add_measures(&mut self, wanted: &[Input]) {
-        // The measures that are still to get a stage, for each word of the sets.
-        let mut missing = BTreeMap::<usize, BTreeSet<Measure>>::new();
-        let mut derives_steps = false;
-        for &input in wanted {
-            let (word, measure) = match input {
-                Input::Word(set, word) => (word, set),
-                Input::Number(Measure::Steps) if self.limits.equal_drop.is_some() => {
-                    derives_steps = true;
-                    (0, Measure::Best)
-                }
-                Input::Number(measure) => (0, measure),
-                // Whether such a measure is unknown depends on its own value.
-                Input::Unknown(measure) if Entry::of(measure).cycles == Cycles::Never => {
-                    (0, measure)
-                }
-                _ => continue,
-            };
-            missing.entry(word).or_default().insert(measure);
-        }
-        for (word, mut measures) in missing {
-            while let Some(entry) = Entry::covering(|measure| measures.contains(&measure)) {
-                self.add_outcome_stage(entry, word);
-                measures.retain(|measure| !entry.measures.contains(measure));
-            }
-        }
-        if let Some(drop) = self.limits.equal_drop.filter(|_| derives_steps) {
-            self.derive_steps(drop);
-        }
-        self.add_unknown(wanted);
-    }
-
-    /// Adds a recurrence that starts from the population and the species alive at each outcome.
-    fn add_outcome_stage(&mut self, entry: &'static Entry, word: usize) {
-        let species = word * Input::SET_BITS..self.limits.puzzle.species().len();
-        let has_set = entry.measures.iter().any(|measure| measure.is_set());
-        let mut alive = self.circuit.constant(0);
-        for (bit, species) in species.take(if has_set { Input::SET_BITS } else { 0 }).enumerate() {
-            let count = self.bind(Input::Count(species));
-            let is_alive = self.circuit.with_constant(Arithmetic::Min, count, 1);
-            let own = self.circuit.with_constant(Arithmetic::Mul, is_alive, 1 << bit);
-            alive = self.circuit.arithmetic(Arithmetic::Add, alive, own);
-        }
-        let arguments = vec![self.bind(Input::Population), alive];
-        let inputs = entry.measures.iter().map(|&measure| {
-            if measure.is_set() { Input::Word(measure, word) } else { Input::Number(measure) }
-        });
-        let planes = inputs.clone().map(|input| self.bounds(input)).collect_vec();
-        let wires = self.add_recurrence(entry, Seeds::Outcomes, arguments, &planes);
-        for (input, wire) in inputs.zip(wires) {
-            self.bindings.0.entry(input).or_insert(wire);
-        }
-    }
-
     /// Adds a stage whose planes have these bounds, and gives the wire of each.
     pub(super) fn add_recurrence(
         &mut self,
@@ -292,24 +221,22 @@ impl<'p> Layout<'p> {
         let planes = first..first + bounds.len();
         let (name, work) = (entry.measures[0].name(), Work::Recurrence(entry, seeds));
         self.stages.push(Stage { name, work, planes, arguments });
-        // A set has no `never`, so its largest value needs no room above it.
-        let numbers = entry.measures.iter().zip(bounds).filter(|(measure, _)| !measure.is_set());
-        let width = self.width_for(numbers.map(|(_, bounds)| bounds.high).max().unwrap_or(0));
+        // A set has no `never`, and may have a bit in the place of the sign.
+        let width = |(measure, bounds): (&Measure, &Bounds)| {
+            let of_set = Width::holding(bounds.high as u64 / 2).max(self.limits.least_width);
+            if measure.is_set() { of_set } else { self.width_for(bounds.high) }
+        };
+        let width = entry.measures.iter().zip(bounds).map(width).fold(entry.least_width, Ord::max);
         let plane = |(measure, &bounds): (&Measure, &Bounds)| {
             let counts_moves = measure.extent() == Extent::Moves;
             let plane = Plane { width, may_be_never: bounds.low < 0, holds: None, counts_moves };
-            self.add_plane(plane, bounds)
+            if bounds.high <= width.largest() {
+                return self.add_plane(plane, bounds);
+            }
+            let signed = self.add_plane(plane, Bounds::new(-width.largest() - 1, width.largest()));
+            self.circuit.with_constant(Arithmetic::Mask, signed, bounds.high)
         };
         entry.measures.iter().zip(bounds).map(plane).collect()
-    }
-
-    fn derive_steps(&mut self, drop: u64) {
-        let population = self.bind(Input::Population);
-        let best = self.bind(Input::Number(Measure::Best));
-        let lost = self.circuit.arithmetic(Arithmetic::Sub, population, best);
-        self.circuit.narrow(lost, Bounds::new(0, self.limits.max));
-        let steps = self.circuit.with_constant(Arithmetic::Div, lost, drop as i64);
-        self.bindings.0.insert(Input::Number(Measure::Steps), steps);
     }
 
     /// The condition that some move leads past the bound.
@@ -328,28 +255,5 @@ impl<'p> Layout<'p> {
             self.add_reachable(leaves)
         });
         *self.reaches_bound.insert(reaches)
-    }
-
-    /// Binds each `wanted` input anew, to say that it is unknown where it is.
-    fn add_unknown(&mut self, wanted: &[Input]) {
-        let reaches_bound = self.reaches_bound();
-        let [unknown, zero, one] = [Input::UNKNOWN, 0, 1].map(|value| self.circuit.constant(value));
-        let mut anew = Vec::new();
-        for &input in wanted {
-            let measure = input.measure().expect("only measures are wanted");
-            let mut is_unknown = reaches_bound;
-            if Entry::of(measure).cycles == Cycles::Never {
-                // A cycle within the bound settles it, whatever lies beyond.
-                let is_finite = self.circuit.at_least(self.bindings.0[&Input::Number(measure)], 0);
-                is_unknown = self.circuit.and(is_unknown, is_finite);
-            }
-            let (then, otherwise) = match input {
-                Input::Unknown(_) => (one, zero),
-                Input::Word(..) => (zero, self.bindings.0[&input]),
-                _ => (unknown, self.bindings.0[&input]),
-            };
-            anew.push((input, self.circuit.select(is_unknown, then, otherwise)));
-        }
-        self.bindings.0.extend(anew);
     }
 }

@@ -9,6 +9,7 @@ mod compare;
 mod kernel;
 mod layout;
 mod nested;
+mod plain;
 mod query;
 mod solver;
 mod stage;

@@ -8,7 +8,9 @@ use fearless_simd::prelude::*;
 use super::backward_bfs::{self, Digraph};
 use super::kernel::{self, MARGIN, Target, Task, Value};
 use crate::error::Result;
-use crate::lanes::{Buffer, ColumnMut, Lane, Lanes, Many, One, Typed, Vectors, dispatch, store};
+use crate::lanes::{
+    Buffer, ColumnMut, Lane, Lanes, Many, One, Typed, VECTOR_BYTES, Vectors, dispatch, store,
+};
 use crate::measures::{Cycles, Recurrence};
 use crate::settings::Progress;
 use crate::space::{Link, Moves, OWN_BAND, hull};
@@ -125,7 +127,7 @@ impl<const PLANES: usize, R: Recurrence<PLANES>, T: Lane> Target<T, PLANES>
                 let own = self.band(OWN_BAND);
                 let old = kernel::load::<PLANES, R, T, S>(zero.simd, own, index + vector * lanes);
                 if VECTORS == 1 {
-                    *value = kernel::select((1 << len) - 1, *value, old);
+                    *value = kernel::select(kernel::low_bits(len), *value, old);
                 }
                 for plane in 0..PLANES {
                     if R::STORED[plane] {
@@ -172,8 +174,9 @@ impl<const PLANES: usize, R: Recurrence<PLANES>, T: Lane> Solver for Planes<'_, 
 
     fn relax(&mut self, task: Task, row_len: usize) -> Range<usize> {
         // A table's pieces are for whole vectors.
-        let first = task.columns.start / MARGIN * MARGIN;
-        let end = task.columns.end.next_multiple_of(MARGIN).min(row_len);
+        let lanes = VECTOR_BYTES / size_of::<T>();
+        let first = task.columns.start / lanes * lanes;
+        let end = task.columns.end.next_multiple_of(lanes).min(row_len);
         self.changed = Some(0..0);
         self.run(&Task { columns: first..end, ..task });
         match self.changed.take() {

@@ -177,7 +177,7 @@ impl Attempt<'_, '_> {
     /// Notes the paths that the layout and the geometry themselves are.
     fn note_paths(&self) {
         let Engine { geometry, layout, .. } = self.engine;
-        let is_narrow = layout.planes.iter().any(|plane| plane.width == Width::Bits16);
+        let is_narrow = layout.planes.iter().any(|plane| plane.width <= Width::Bits16);
         let taken = [
             (FastPath::LongRows, geometry.tails.len() > 2),
             (FastPath::NarrowLanes, is_narrow),
