@@ -112,10 +112,10 @@ impl Sums {
             self.present.push(class);
         }
         match best.least {
-            Input::UNKNOWN => statistics.unknown += best.len,
-            Input::NEVER => statistics.never += best.len,
+            Input::UNKNOWN => statistics.unknown += u128::from(best.len),
+            Input::NEVER => statistics.never += u128::from(best.len),
             _ => {
-                statistics.settles += best.len;
+                statistics.settles += u128::from(best.len);
                 statistics.best.add(best);
                 self.values[0].add(class, best);
                 if let Some(drop) = self.equal_drop {
@@ -134,7 +134,7 @@ impl Sums {
             let statistics = &mut self.layer[class];
             // Only a stable forest has a strategy of no moves.
             if steps.least == 0 {
-                statistics.stable += if steps.step == 0 { steps.len } else { 1 };
+                statistics.stable += if steps.step == 0 { steps.len.into() } else { 1 };
             }
             statistics.steps.add(steps);
             self.values[1].add(class, steps);

@@ -9,14 +9,14 @@ const PAGE: usize = 64;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Distribution {
     /// The counts, by class and by the first value of their page.
-    pages: BTreeMap<(usize, u64), Box<[u64; PAGE]>>,
+    pages: BTreeMap<(usize, u64), Box<[u128; PAGE]>>,
 }
 
 impl Distribution {
     /// The memory for one value of one class, with its share of the map.
-    pub const BYTES_PER_VALUE: usize = 9;
+    pub const BYTES_PER_VALUE: usize = 17;
 
-    pub fn add(&mut self, class: usize, value: u64, forests: u64) {
+    pub fn add(&mut self, class: usize, value: u64, forests: u128) {
         let offset = value % PAGE as u64;
         let page = self.pages.entry((class, value - offset)).or_insert_with(|| [0; PAGE].into());
         page[offset as usize] += forests;
@@ -27,7 +27,7 @@ impl Distribution {
     }
 
     /// Each class and value that some forest has, in order, with the number of those forests.
-    pub fn iter(&self) -> impl Iterator<Item = (usize, u64, u64)> {
+    pub fn iter(&self) -> impl Iterator<Item = (usize, u64, u128)> {
         self.pages.iter().flat_map(|(&(class, first), page)| {
             let counts = (first..).zip(page.iter().copied());
             counts

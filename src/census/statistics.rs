@@ -40,13 +40,13 @@ impl Spread {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Statistics {
     /// The forests that are stable.
-    pub stable: u64,
+    pub stable: u128,
     /// Those that have an outcome.
-    pub settles: u64,
+    pub settles: u128,
     /// Those that have none.
-    pub never: u64,
+    pub never: u128,
     /// Those from which moves lead past the bound.
-    pub unknown: u64,
+    pub unknown: u128,
     /// The values of `steps`.
     pub steps: Spread,
     /// The values of `best`.
@@ -70,7 +70,7 @@ impl Statistics {
     ];
 
     /// How many forests there are.
-    pub fn forests(&self) -> u64 {
+    pub fn forests(&self) -> u128 {
         self.settles + self.never + self.unknown
     }
 

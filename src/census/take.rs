@@ -37,7 +37,7 @@ const FEW_CLASSES: u64 = 256;
 /// ```
 pub struct Census<'p> {
     /// The forests, their moves and the stable ones.
-    pub totals: Totals,
+    pub totals: Totals<u128>,
     /// The invariance of the class, then each of the puzzle's claims.
     pub checks: Vec<Check>,
     pub(crate) classes: ClassNumbers<'p>,
@@ -73,12 +73,12 @@ impl<'p> Census<'p> {
     }
 
     /// Each class and value of `best`, with the number of forests that have both.
-    pub fn by_best(&self) -> impl Iterator<Item = (String, u64, u64)> {
+    pub fn by_best(&self) -> impl Iterator<Item = (String, u64, u128)> {
         self.labelled(&self.tally.best)
     }
 
     /// Each class and value of `steps`, with the number of forests that have both.
-    pub fn by_steps(&self) -> impl Iterator<Item = (String, u64, u64)> {
+    pub fn by_steps(&self) -> impl Iterator<Item = (String, u64, u128)> {
         self.labelled(&self.tally.steps)
     }
 
@@ -86,7 +86,7 @@ impl<'p> Census<'p> {
         self.classes.label(class as u64)
     }
 
-    fn labelled(&self, distribution: &Distribution) -> impl Iterator<Item = (String, u64, u64)> {
+    fn labelled(&self, distribution: &Distribution) -> impl Iterator<Item = (String, u64, u128)> {
         distribution.iter().map(|(class, value, forests)| (self.label(class), value, forests))
     }
 
@@ -147,7 +147,7 @@ impl<'p> Census<'p> {
             return Err(outgrown(sweep, &tally));
         }
         [tally.best, tally.steps] = shared.measures;
-        Ok(Self { totals, checks: checker.verdicts()?, classes, tally })
+        Ok(Self { totals: totals.into(), checks: checker.verdicts()?, classes, tally })
     }
 }
 

@@ -25,18 +25,18 @@ impl Distributions {
     /// Takes what a thread has no room for.
     pub fn add_overflow(&mut self, values: &mut [Differences; 2]) {
         for (measure, values) in values.iter_mut().enumerate() {
-            values.drain_overflow(|class, value, forests| self.add(measure, class, value, forests));
+            values.drain_overflow(|class, value, forests| self.add(measure, class, value, forests.into()));
         }
     }
 
     /// Takes all that a thread has left.
     pub fn add_all(&mut self, values: [Differences; 2]) {
         for (measure, values) in values.into_iter().enumerate() {
-            values.close(|class, value, forests| self.add(measure, class, value, forests));
+            values.close(|class, value, forests| self.add(measure, class, value, forests.into()));
         }
     }
 
-    fn add(&mut self, measure: usize, class: usize, value: u64, forests: u64) {
+    pub fn add(&mut self, measure: usize, class: usize, value: u64, forests: u128) {
         if !self.is_outgrown() {
             self.measures[measure].add(class, value, forests);
         }

@@ -127,9 +127,9 @@ impl<'a> Checker<'a> {
             let mut places = Vec::new();
             for inspector in &mut inspectors {
                 let mut notes = std::mem::take(&mut inspector.notes[at]);
-                trial.checked += notes.checked;
-                trial.unknown += notes.unknown;
-                trial.failures += notes.failures;
+                trial.checked += u128::from(notes.checked);
+                trial.unknown += u128::from(notes.unknown);
+                trial.failures += u128::from(notes.failures);
                 places.append(&mut notes.places);
             }
             places.sort_unstable();
@@ -231,8 +231,8 @@ fn class_on_graph(sweep: &Sweep, room: usize) -> Result<Trial<'static>> {
                 after.push(puzzle.class(&beyond)?);
             }
             let changes = after.iter().filter(|&class| *class != classes[node.index()]).count();
-            trial.checked += after.len() as u64;
-            trial.failures += changes as u64;
+            trial.checked += after.len() as u128;
+            trial.failures += changes as u128;
             failing.extend((changes > 0).then(|| graph[node].clone()));
         }
         if trial.smallest.is_none() {

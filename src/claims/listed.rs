@@ -116,8 +116,8 @@ impl Job<'_> {
                 let holds = |&at: &usize| outputs.iter().any(|&output| answers.at(at)[output] == 1);
                 (0..starts.len()).filter(holds).collect_vec()
             };
-            trial.unknown = holding(&trial.outputs.unknown).len() as u64;
-            trial.checked = starts.len() as u64 - trial.unknown;
+            trial.unknown = holding(&trial.outputs.unknown).len() as u128;
+            trial.checked = starts.len() as u128 - trial.unknown;
             let failing = holding(&trial.outputs.failing);
             if let Some((claim, &at)) = trial.claim.zip(failing.first()) {
                 let part = Failing::new(claim, &starts[at], &oracle_at(at)?)?;
@@ -134,10 +134,10 @@ impl Job<'_> {
         for population in self.max.into_iter().flat_map(|max| 0..=max) {
             let own = failing.partition_point(|&at| self.starts[at].population() == population);
             let own = failing.split_off(..own).unwrap_or_default();
-            trial.failures += own.len() as u64;
+            trial.failures += own.len() as u128;
             trial.keep(own.iter().map(|&at| self.starts[at].clone()), room);
         }
-        trial.failures += failing.len() as u64;
+        trial.failures += failing.len() as u128;
     }
 
     fn class_on_first_moves(&self) -> Result<Trial<'static>> {
@@ -178,7 +178,7 @@ fn count_moves(trial: &mut Trial, changes: impl Iterator<Item = bool>, from: imp
     let before = trial.failures;
     for is_changed in changes {
         trial.checked += 1;
-        trial.failures += u64::from(is_changed);
+        trial.failures += u128::from(is_changed);
     }
     if trial.failures > before {
         let from = from();

@@ -49,7 +49,9 @@ pub fn on_small_forests<T>(
 pub fn quick_check(puzzle: &Puzzle, claim: &Claim, settings: &Settings) -> Result<QuickCheck> {
     on_small_forests(puzzle, settings, |sweep, max| match sweep.check_claim(claim) {
         Ok(check) => {
-            Ok(QuickCheck { max, checked: check.checked, counterexample: check.counterexample })
+            // There are no more of them than `MOST_FORESTS`.
+            let checked = check.checked as u64;
+            Ok(QuickCheck { max, checked, counterexample: check.counterexample })
         }
         // A check stops at the first forest without a value, and forgets the failures before it.
         Err(Error::Evaluation { .. }) => one_by_one(sweep, max, claim),

@@ -20,9 +20,9 @@ pub const MOST_KEPT: usize = 80_000;
 pub struct Trial<'a> {
     pub claim: Option<&'a Claim>,
     pub outputs: Outputs,
-    pub checked: u64,
-    pub unknown: u64,
-    pub failures: u64,
+    pub checked: u128,
+    pub unknown: u128,
+    pub failures: u128,
     pub smallest: Option<(Forest, Failing)>,
     /// The counts of all the failures in the layers before `kept_below`, one after another.
     pub kept: Vec<u32>,
@@ -32,7 +32,7 @@ pub struct Trial<'a> {
 impl Trial<'_> {
     /// Keeps the failures of the next layer, unless there have been too many.
     pub fn keep(&mut self, forests: impl Iterator<Item = Forest>, room: usize) {
-        if self.failures <= room as u64 {
+        if self.failures <= room as u128 {
             self.kept.extend(forests.flat_map(|forest| forest.0).map(|count| count as u32));
             self.kept_below += 1;
         }

@@ -55,9 +55,9 @@ pub struct Check {
     /// What `checked` and `failures` count: `forests`, or `moves` for the class.
     pub unit: &'static str,
     /// How many it was tried on.
-    pub checked: u64,
+    pub checked: u128,
     /// For how many of those it is false.
-    pub failures: u64,
+    pub failures: u128,
     /// The smallest forest for which it is false.
     pub counterexample: Option<Forest>,
     /// Why it is false there.

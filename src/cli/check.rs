@@ -1,7 +1,7 @@
 //! The command `check`, which tests claims on every forest up to a bound, or on chosen ones.
 
 use magic_forest::{Check, Forests, Result, Verdict, with_commas};
-use serde_json::json;
+use serde::Serialize;
 
 use super::output::{Output, counted};
 use super::starts::Which;
@@ -27,6 +27,15 @@ pub struct Arguments {
     json: bool,
 }
 
+#[derive(Serialize)]
+struct Json<'a> {
+    puzzle: &'a str,
+    max: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inputs: Option<Vec<&'a str>>,
+    claims: &'a [Check],
+}
+
 impl Arguments {
     pub(super) fn run(self, context: &mut Context) -> Result<Status> {
         let puzzle = context.puzzle()?;
@@ -38,12 +47,13 @@ impl Arguments {
             (Forests::Starts(starts), None) => starts.check()?,
         };
         if self.json {
-            let mut json = json!({ "puzzle": puzzle.name(), "max": self.which.max });
-            if let Some(inputs) = &self.which.inputs {
-                json["inputs"] = inputs.iter().map(|name| name.trim()).collect();
-            }
-            json["claims"] = json!(checks);
-            context.out.json(&json)?;
+            let inputs = self.which.inputs.as_ref();
+            context.out.json(&Json {
+                puzzle: puzzle.name(),
+                max: self.which.max,
+                inputs: inputs.map(|names| names.iter().map(|name| name.trim()).collect()),
+                claims: &checks,
+            })?;
         } else {
             print(&mut context.out, &checks)?;
         }

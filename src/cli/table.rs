@@ -49,7 +49,8 @@ impl Arguments {
     }
 }
 
-pub fn unknown_fates(forests: u64) -> Status {
+pub fn unknown_fates(forests: impl Into<u128>) -> Status {
+    let forests = forests.into();
     let why = "is unknown, since moves lead past the bound or the memory limit";
     Status::incomplete_if(
         forests > 0,

@@ -1,17 +1,27 @@
 //! How much a search came across.
 
-/// The forests that a search came across, their moves, and the stable ones.
+use std::iter::Sum;
+use std::ops::{Add, AddAssign};
+
+/// The forests that a search came across, their moves, and the stable ones. A census counts in
+/// `u128`, since orbits stand for more forests than could be looked at.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
-pub struct Totals {
+pub struct Totals<C = u64> {
     /// The forests.
-    pub forests: u64,
+    pub forests: C,
     /// The moves from them, wherever those lead.
-    pub moves: u64,
+    pub moves: C,
     /// The stable ones.
-    pub stable: u64,
+    pub stable: C,
 }
 
-impl std::ops::Add for Totals {
+impl From<Totals> for Totals<u128> {
+    fn from(Totals { forests, moves, stable }: Totals) -> Self {
+        Self { forests: forests.into(), moves: moves.into(), stable: stable.into() }
+    }
+}
+
+impl<C: Add<Output = C>> Add for Totals<C> {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
@@ -23,13 +33,13 @@ impl std::ops::Add for Totals {
     }
 }
 
-impl std::ops::AddAssign for Totals {
+impl<C: Add<Output = C> + Copy> AddAssign for Totals<C> {
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
 }
 
-impl std::iter::Sum for Totals {
+impl<C: Add<Output = C> + Default> Sum for Totals<C> {
     fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
         all.fold(Self::default(), |sum, more| sum + more)
     }

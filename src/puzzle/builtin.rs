@@ -35,4 +35,5 @@ pub const BUILTINS: &[Builtin] = builtins![
     "exact-majority",
     "flock-of-birds",
     "weighted",
+    "mod-14",
 ];

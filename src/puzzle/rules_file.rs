@@ -124,15 +124,27 @@ fn checked(entries: &[Names], range_size: Option<usize>) -> Parsed<Vec<String>> 
 fn written_out(Names { first, last, .. }: &Names, size: Option<usize>) -> Parsed<Vec<String>> {
     let Some(last) = last else { return Ok(vec![first.text.to_string()]) };
     let stem = first.text.trim_end_matches(|c: char| c.is_ascii_digit());
-    let number = |name: &str| name.strip_prefix(stem)?.parse::<u32>().ok().map(|n| n as usize);
-    let Some((from, to)) = number(&first.text).zip(number(&last.text)).filter(|(a, b)| a <= b)
-    else {
-        return Err(first.mistake("expected a rising range such as `x1..x4`"));
+    let is_lettered = stem == first.text;
+    let number = |name: &str| match name.as_bytes() {
+        &[letter @ b'a'..=b'z'] if is_lettered => Some(usize::from(letter - b'a')),
+        _ => name.strip_prefix(stem)?.parse::<u32>().ok().map(|n| n as usize),
+    };
+    let name = |number| if is_lettered { lettered(number) } else { format!("{stem}{number}") };
+    let ends = number(&first.text).zip(number(&last.text));
+    let is_range = |(from, to): &(usize, usize)| from <= to && (!is_lettered || last.text.len() == 1);
+    let Some((from, to)) = ends.filter(is_range) else {
+        return Err(first.mistake("expected a rising range such as `x1..x4` or `a..d`"));
     };
     match size.unwrap_or(to - from + 1).min(Puzzle::MAX_SPECIES + 1) {
         0 => Err(first.mistake("the number of species chosen leaves this range empty")),
-        size => Ok((from..from + size).map(|number| format!("{stem}{number}")).collect()),
+        size => Ok((from..from + size).map(name).collect()),
     }
+}
+
+/// `a` to `z`, and then `a2` to `z2`, and so on.
+fn lettered(number: usize) -> String {
+    let letter = char::from(b'a' + (number % 26) as u8);
+    if number < 26 { letter.into() } else { format!("{letter}{}", number / 26 + 1) }
 }
 
 /// The species that each name of a `for` stands for.

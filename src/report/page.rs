@@ -45,7 +45,7 @@ pub fn picture(chart: &Chart, png: &[u8]) -> Markup {
 
 /// A table whose first column is text and whose others are numbers.
 fn numbers(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Markup {
-    let readable = |cell: &str| cell.parse::<u64>().map_or_else(|_| cell.to_owned(), with_commas);
+    let readable = |cell: &str| cell.parse::<u128>().map_or_else(|_| cell.to_owned(), with_commas);
     html! {
         div { table.numbers {
             tr { @for name in header { th { (name.replace('_', " ")) } } }

@@ -42,7 +42,7 @@ fn classes(census: &Census, out: &mut dyn Write) -> io::Result<()> {
 
 fn distribution(
     measure: &str,
-    rows: impl Iterator<Item = (String, u64, u64)>,
+    rows: impl Iterator<Item = (String, u64, u128)>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let rows = rows.map(|(class, value, forests)| [class, value.to_string(), forests.to_string()]);

@@ -22,11 +22,11 @@ pub struct Summary {
     pub max: u64,
     /// The forests, their moves and the stable ones.
     #[serde(flatten)]
-    pub totals: Totals,
+    pub totals: Totals<u128>,
     /// The forests that have no outcome.
-    pub never: u64,
+    pub never: u128,
     /// The forests from which moves lead past the bound.
-    pub unknown: u64,
+    pub unknown: u128,
     /// The forests that can settle, but can also fall into a trap.
     pub traps: Traps,
     /// The invariants whose values make up class labels, where the file declares no classes.

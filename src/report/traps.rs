@@ -19,7 +19,7 @@ use crate::text::with_commas;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Traps {
     /// How many there are.
-    pub forests: u64,
+    pub forests: u128,
     /// The smallest.
     pub smallest: Option<Forest>,
 }

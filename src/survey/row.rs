@@ -31,11 +31,14 @@ pub struct SurveyRow {
     /// The families of stable forests, ending in `…` if there are more.
     pub stable_families: String,
     /// The forests up to the bound.
-    pub forests: Option<u64>,
+    #[serde(with = "count")]
+    pub forests: Option<u128>,
     /// The moves from them.
-    pub moves: Option<u64>,
+    #[serde(with = "count")]
+    pub moves: Option<u128>,
     /// The stable forests among them.
-    pub stable: Option<u64>,
+    #[serde(with = "count")]
+    pub stable: Option<u128>,
     /// The share that settles.
     pub settles_share: Option<f64>,
     /// The share that never does.
@@ -62,6 +65,32 @@ pub struct SurveyRow {
     pub error: String,
 }
 
+/// A count is stored as a number, or past 64 bits as a decimal string.
+mod count {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    #[derive(Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Stored {
+        Number(u64),
+        Digits(String),
+    }
+
+    pub fn serialize<S: Serializer>(count: &Option<u128>, out: S) -> Result<S::Ok, S::Error> {
+        let digits = |count: u128| Stored::Digits(count.to_string());
+        count.map(|count| count.try_into().map_or(digits(count), Stored::Number)).serialize(out)
+    }
+
+    pub fn deserialize<'d, D: Deserializer<'d>>(stored: D) -> Result<Option<u128>, D::Error> {
+        match Option::deserialize(stored)? {
+            None => Ok(None),
+            Some(Stored::Number(count)) => Ok(Some(count.into())),
+            Some(Stored::Digits(digits)) => digits.parse().map(Some).map_err(Error::custom),
+        }
+    }
+}
+
 impl SurveyRow {
     pub(super) fn new(sweep: &Sweep) -> Result<Self> {
         let puzzle = sweep.puzzle;
@@ -70,7 +99,7 @@ impl SurveyRow {
         let stable = puzzle.stable_families();
         let is_cut = !stable.complete || stable.families.len() > MOST_FAMILIES;
         let families = stable.families.iter().take(MOST_FAMILIES).map(ToString::to_string);
-        let share = |forests: u64| Some(forests as f64 / totals.forests as f64);
+        let share = |forests: u128| Some(forests as f64 / totals.forests as f64);
         let settles = all.settles > 0;
         let mean = |sum: u128| settles.then(|| sum as f64 / all.settles as f64);
         Ok(Self {

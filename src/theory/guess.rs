@@ -184,7 +184,7 @@ impl Prover<'_> {
                 check.failures, check.checked
             )));
         }
-        if check.checked <= sweep(guess.fitted_max).forests() as u64 {
+        if check.checked <= sweep(guess.fitted_max).forests() as u128 {
             return Ok(Some(
                 "too few forests beyond the fit have a known fate to check this".into(),
             ));

@@ -53,7 +53,7 @@ impl Chart {
 
 impl Panel {
     /// A bar for each name, from the top down.
-    pub fn bars(title: &str, amount: &str, bars: Vec<(String, u64, RGBColor)>) -> Self {
+    pub fn bars(title: &str, amount: &str, bars: Vec<(String, u128, RGBColor)>) -> Self {
         let patches = bars.iter().rev().zip(0..).map(|(&(_, amount, colour), place)| {
             Patch(
                 [(0.0, f64::from(place) - 0.35), (amount as f64, f64::from(place) + 0.35)],

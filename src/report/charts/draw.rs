@@ -228,8 +228,12 @@ fn style(size: u32) -> TextStyle<'static> {
     (FONT, size).into_font().color(&INK)
 }
 
-/// Writes the label of a tick, such as 2500, 25k or 2.5M.
+/// Writes the label of a tick, such as 2500, 25k, 2.5M or 2.5e18.
 fn tick_label(value: f64) -> String {
+    if value >= 1e15 {
+        // A tick has few digits, but so large a float is not exactly its round number.
+        return format!("{value:.2e}").replace("0e", "e").replace(".0e", "e");
+    }
     let units = [(1e12, 1e12, "T"), (1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k")];
     let (_, unit, suffix) =
         units.into_iter().find(|&(from, ..)| value >= from).unwrap_or((0.0, 1.0, ""));

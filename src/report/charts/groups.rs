@@ -37,8 +37,8 @@ impl Groups {
     pub(super) fn binned(
         &self,
         width: u64,
-        entries: impl Iterator<Item = (u64, usize, u64)>,
-    ) -> BTreeMap<(u64, usize), u64> {
+        entries: impl Iterator<Item = (u64, usize, u128)>,
+    ) -> BTreeMap<(u64, usize), u128> {
         let mut bins = BTreeMap::new();
         for (value, class, forests) in entries {
             *bins.entry((value / width, self.of_class[class])).or_default() += forests;

@@ -66,7 +66,7 @@ fn shares(groups: &Groups, tally: &Tally, max: u64) -> Panel {
     let mut patches = Vec::new();
     for (bin, stack) in &groups.binned(width, entries).into_iter().chunk_by(|((bin, _), _)| *bin) {
         let stack = stack.collect_vec();
-        let all: u64 = stack.iter().map(|(_, forests)| forests).sum();
+        let all: u128 = stack.iter().map(|(_, forests)| forests).sum();
         let (left, right) = bar_ends(bin, width, max);
         let mut below = 0;
         for ((_, group), forests) in stack {
@@ -102,7 +102,7 @@ fn histograms(groups: &Groups, distribution: &Distribution, across: &str) -> Vec
     let width = bar_width(last);
     let bins = groups
         .binned(width, distribution.iter().map(|(class, value, forests)| (value, class, forests)));
-    let height = |bin: u64, forests: u64| forests as f64 / width.min(last + 1 - bin * width) as f64;
+    let height = |bin: u64, forests: u128| forests as f64 / width.min(last + 1 - bin * width) as f64;
     let top =
         bins.iter().map(|(&(bin, _), &forests)| height(bin, forests)).fold(0.0, f64::max) * 1.04;
     let up = if width == 1 { "forests" } else { "forests per value" };
