@@ -36,6 +36,8 @@ macro_rules! paths {
 }
 
 paths! {
+    /// A check or a census solves one forest of each orbit, where species are interchangeable.
+    Orbits = "orbits",
     /// A sweep's rows hold more than two counts.
     LongRows = "long-rows",
     /// A sweep works in lanes of 8 or 16 bits for as long as its numbers fit.

@@ -1,6 +1,7 @@
 //! What is known of a set of forests, in a few numbers.
 
 use super::progressions::Progression;
+use crate::expr::Input;
 
 /// The least, the greatest and the sum of some numbers.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,6 +73,35 @@ impl Statistics {
     /// How many forests there are.
     pub fn forests(&self) -> u128 {
         self.settles + self.never + self.unknown
+    }
+
+    /// So many forests that have one value of `best` and of `steps`, as the engine gives those.
+    pub(super) fn of_alike(forests: u128, best: i64, steps: i64) -> Self {
+        let spread =
+            |value: u64| Spread { min: value, max: value, sum: forests * u128::from(value) };
+        match best {
+            Input::UNKNOWN => Self { unknown: forests, ..Self::default() },
+            Input::NEVER => Self { never: forests, ..Self::default() },
+            _ => Self {
+                stable: if steps == 0 { forests } else { 0 },
+                settles: forests,
+                steps: spread(steps as u64),
+                best: spread(best as u64),
+                ..Self::default()
+            },
+        }
+    }
+
+    /// The statistics of another set, whose forests have the same values in the same proportions.
+    pub(super) fn scaled(&self, scale: impl Fn(u128) -> u128) -> Self {
+        Self {
+            stable: scale(self.stable),
+            settles: scale(self.settles),
+            never: scale(self.never),
+            unknown: scale(self.unknown),
+            steps: Spread { sum: scale(self.steps.sum), ..self.steps },
+            best: Spread { sum: scale(self.best.sum), ..self.best },
+        }
     }
 
     pub(crate) fn absorb(&mut self, other: &Self) {

@@ -3,21 +3,21 @@
 use std::ops::ControlFlow;
 use std::sync::{Mutex, PoisonError};
 
-use bytesize::ByteSize;
 use itertools::Itertools;
 
+use super::by_orbits::OrbitCensus;
 use super::counter::Counter;
 use super::distribution::Distribution;
+use super::last_layer::{LastLayer, LookAtLast};
 use super::statistics::Statistics;
 use super::tally::{Distributions, Tally};
-use crate::claims::{Check, Checker, Inspector};
-use crate::error::{Error, Result};
-use crate::explore::{Block, Comparison, Layer, Query, Reader, Sweep, Totals};
+use crate::claims::{Check, Checker, ClassCheck, Inspector};
+use crate::error::Result;
+use crate::explore::{Block, Comparison, Declined, Query, Reader, Sweep, Totals};
 use crate::expr::{Circuit, Input};
 use crate::measures::Measure;
 use crate::puzzle::ClassNumbers;
 use crate::settings::in_pool;
-use crate::text::with_commas;
 
 /// Classes are merged where they would make more rows than this in classes.csv.
 const MOST_ROWS: u64 = 250_000;
@@ -97,24 +97,51 @@ impl<'p> Census<'p> {
 
     /// The least memory for taking a census.
     pub(crate) fn bytes(sweep: &Sweep, also: &[Measure]) -> f64 {
+        if let Ok(census) = OrbitCensus::plan(sweep, &classes(sweep), also) {
+            return census.bytes() + Self::result_bytes(sweep);
+        }
         let (query, checker, _) = query(sweep, also);
         sweep.bytes(&query) + checker.bytes() + Self::result_bytes(sweep)
     }
 
     /// `last` is shown the last layer, which has the measures in `also` too.
-    pub(crate) fn take(
-        sweep: &Sweep<'p>,
-        also: &[Measure],
-        last: &mut dyn FnMut(&Layer, &ClassNumbers, &Tally),
-    ) -> Result<Self> {
-        sweep.admit_by(|sweep| Self::bytes(sweep, also))?;
+    pub(crate) fn take(sweep: &Sweep<'p>, also: &[Measure], last: &mut LookAtLast) -> Result<Self> {
+        sweep.admit_memory(|sweep| Self::bytes(sweep, also))?;
         let classes = classes(sweep);
-        let (query, mut checker, columns) = query(sweep, also);
-        let plan = sweep.plan(&query)?;
-
-        // What memory is left goes half to the threads' counters, and half to the shared counts.
+        // What memory is left goes half to the counts on their way, and half to the distributions.
         let spare = (sweep.settings.memory_limit() as f64 - Self::bytes(sweep, also)) / 2.0;
-        let shared = Mutex::new(Distributions::new((spare + distribution_bytes(sweep)) as u64));
+        let distributions = Distributions::new((spare + distribution_bytes(sweep)) as u64);
+        let (totals, checks, tally) = match OrbitCensus::plan(sweep, &classes, also) {
+            Ok(census) => census.take(&classes, distributions, spare, last)?,
+            Err(orbits) => {
+                ForestCensus { sweep, also, orbits }.take(&classes, distributions, spare, last)?
+            }
+        };
+        Ok(Self { totals, checks, classes, tally })
+    }
+}
+
+/// A census that looks at every forest.
+struct ForestCensus<'a> {
+    sweep: &'a Sweep<'a>,
+    also: &'a [Measure],
+    orbits: Declined,
+}
+
+impl ForestCensus<'_> {
+    fn take(
+        self,
+        classes: &ClassNumbers,
+        distributions: Distributions,
+        spare: f64,
+        last: &mut LookAtLast,
+    ) -> Result<(Totals<u128>, Vec<Check>, Tally)> {
+        let Self { sweep, also, orbits } = self;
+        let (query, mut checker, columns) = query(sweep, also);
+        let mut plan = sweep.plan(&query)?;
+        plan.summary.choices.insert(0, orbits);
+
+        let shared = Mutex::new(distributions);
         let threads = rayon::current_num_threads();
         let taker = |_| Taker {
             inspector: checker.inspector(),
@@ -132,10 +159,10 @@ impl<'p> Census<'p> {
             let found = takers.iter_mut().flat_map(|each| each.counter.sums.drain_layer());
             tally.add_layer(layer.population as u64, found);
             if shared.lock().unwrap_or_else(PoisonError::into_inner).is_outgrown() {
-                return Err(outgrown(sweep, &tally));
+                return Err(tally.outgrown(&sweep.settings));
             }
             if layer.population as u64 == sweep.max {
-                last(layer, &classes, &tally);
+                last(&LastLayer::Forests(layer), classes, &tally);
             }
             Ok(ControlFlow::Continue(()))
         })?;
@@ -144,10 +171,10 @@ impl<'p> Census<'p> {
         let mut shared = shared.into_inner().unwrap_or_else(PoisonError::into_inner);
         values.into_iter().for_each(|values| shared.add_all(values));
         if shared.is_outgrown() {
-            return Err(outgrown(sweep, &tally));
+            return Err(tally.outgrown(&sweep.settings));
         }
         [tally.best, tally.steps] = shared.measures;
-        Ok(Self { totals: totals.into(), checks: checker.verdicts()?, classes, tally })
+        Ok((totals.into(), checker.verdicts()?, tally))
     }
 }
 
@@ -193,10 +220,10 @@ impl Reader for Taker<'_> {
 
 /// The query of a census, with its checker and its outputs for the class, `best` and `steps`.
 fn query<'a>(sweep: &'a Sweep, also: &[Measure]) -> (Query, Checker<'a>, [usize; 3]) {
-    let mut query = Query::of_measures(also.iter().copied(), sweep.puzzle.species().len());
-    query.also = std::mem::take(&mut query.draft.outputs);
+    let mut query = LastLayer::query(sweep, also);
     query.is_tallied = true;
-    let checker = Checker::new(sweep, sweep.puzzle.claims(), true, &mut query);
+    let checker =
+        Checker::new(sweep, sweep.puzzle.claims(), Some(ClassCheck::AlongLinks), &mut query);
     let classes = classes(sweep);
     let circuit = &mut query.draft.circuit;
     let class = match query.labels[..] {
@@ -224,13 +251,4 @@ fn rows(sweep: &Sweep) -> f64 {
 fn distribution_bytes(sweep: &Sweep) -> f64 {
     let values = rows(sweep) + 64.0 * classes(sweep).count() as f64;
     3.0 * values * Distribution::BYTES_PER_VALUE as f64
-}
-
-fn outgrown(sweep: &Sweep, tally: &Tally) -> Error {
-    Error::Input(format!(
-        "plays of up to {} moves have too many different lengths to count within the memory limit \
-         of {}; lower the bound or raise the limit",
-        with_commas(tally.overall().steps.max),
-        ByteSize(sweep.settings.memory_limit())
-    ))
 }

@@ -2,9 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use bytesize::ByteSize;
+
 use super::differences::Differences;
 use super::distribution::Distribution;
 use super::statistics::Statistics;
+use crate::error::Error;
+use crate::settings::Settings;
+use crate::text::with_commas;
 
 /// The forests by `best` and by `steps`, within a memory limit.
 pub struct Distributions {
@@ -25,7 +30,9 @@ impl Distributions {
     /// Takes what a thread has no room for.
     pub fn add_overflow(&mut self, values: &mut [Differences; 2]) {
         for (measure, values) in values.iter_mut().enumerate() {
-            values.drain_overflow(|class, value, forests| self.add(measure, class, value, forests.into()));
+            values.drain_overflow(|class, value, forests| {
+                self.add(measure, class, value, forests.into())
+            });
         }
     }
 
@@ -67,5 +74,15 @@ impl Tally {
         let mut overall = Statistics::default();
         self.classes.values().for_each(|class| overall.absorb(class));
         overall
+    }
+
+    /// The error of distributions that have outgrown their memory.
+    pub fn outgrown(&self, settings: &Settings) -> Error {
+        Error::Input(format!(
+            "plays of up to {} moves have too many different lengths to count within the memory \
+             limit of {}; lower the bound or raise the limit",
+            with_commas(self.overall().steps.max),
+            ByteSize(settings.memory_limit())
+        ))
     }
 }

@@ -2,57 +2,29 @@
 //!
 //! The class is a label that the engine compares with that of the forest that it reads for each
 //! move. A move past the bound has no such forest, so there the class is worked out after the move.
-
-use std::ops::ControlFlow;
+//! So it is for every move from an orbit, since the forest that is read may be of a renamed class.
 
 use itertools::Itertools;
 
 use super::evidence::Failing;
 use super::inspector::{Inspector, Notes, Outputs};
+use super::orbit_inspector::{OrbitInspector, OrbitNotes};
 use super::trial::{MOST_KEPT, Trial};
 use super::verdict::Check;
 use crate::error::{Error, Fault, Result};
-use crate::explore::{Graph, Layer, Query, Sweep};
-use crate::expr::{Circuit, Claim, Wire};
-use crate::settings::in_pool;
+use crate::explore::{Graph, Layer, OrbitLayer, Query, Sweep, Totals};
+use crate::expr::{Circuit, Claim, Oracle, Wire};
+use crate::forest::Forest;
+use crate::puzzle::Puzzle;
 
 /// What is kept for so many claims is within the program's own memory.
 const FEW_CLAIMS: usize = 8;
 
-impl Sweep<'_> {
-    /// Checks that no move changes the class, and then each of the puzzle's claims.
-    ///
-    /// # Errors
-    /// The sweep would not fit in memory or was cancelled, or a claim has no value at some forest.
-    pub fn check(&self) -> Result<Vec<Check>> {
-        in_pool(|| self.check_all(self.puzzle.claims(), true))
-    }
-
-    /// Checks one claim.
-    ///
-    /// # Errors
-    /// As [`Self::check`].
-    pub fn check_claim(&self, claim: &Claim) -> Result<Check> {
-        Ok(in_pool(|| self.check_all(std::slice::from_ref(claim), false))?.remove(0))
-    }
-
-    pub(crate) fn bytes_to_check(&self, claims: &[Claim], with_class: bool) -> f64 {
-        let mut query = Query::default();
-        Checker::new(self, claims, with_class, &mut query).bytes() + self.bytes(&query)
-    }
-
-    pub(crate) fn check_all(&self, claims: &[Claim], with_class: bool) -> Result<Vec<Check>> {
-        self.admit_by(|sweep| sweep.bytes_to_check(claims, with_class))?;
-        let mut query = Query::default();
-        let mut checker = Checker::new(self, claims, with_class, &mut query);
-        let mut inspectors =
-            (0..rayon::current_num_threads()).map(|_| checker.inspector()).collect_vec();
-        self.plan(&query)?.run_for(&mut inspectors, |layer, inspectors| {
-            checker.close_layer(layer, inspectors.iter_mut().collect())?;
-            Ok(ControlFlow::Continue(()))
-        })?;
-        checker.verdicts()
-    }
+/// How the class is compared across a move.
+#[derive(Clone, Copy)]
+pub enum ClassCheck {
+    AlongLinks,
+    AfterEachMove,
 }
 
 /// The checking of claims, for a sweep that may do other work with the same query.
@@ -66,13 +38,33 @@ pub struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
+    /// Which swaps of interchangeable species change no verdict.
+    pub fn allows_swap(
+        puzzle: &Puzzle,
+        claims: &[Claim],
+        with_class: bool,
+    ) -> impl Fn(usize, usize) -> bool {
+        let class_allows = puzzle.class_allows_swap();
+        move |a, b| {
+            claims.iter().all(|claim| claim.outline.allows_swap(a, b))
+                && (!with_class || class_allows(a, b))
+        }
+    }
+
     /// Adds to `query` what the claims need, and the class if that is to be checked.
-    pub fn new(sweep: &'a Sweep, claims: &'a [Claim], with_class: bool, query: &mut Query) -> Self {
+    pub fn new(
+        sweep: &'a Sweep,
+        claims: &'a [Claim],
+        class: Option<ClassCheck>,
+        query: &mut Query,
+    ) -> Self {
         let mut faults = Vec::new();
         let mut trials = vec![Trial::default()];
-        if with_class {
-            trials[0].outputs = add_class(sweep, query, &mut faults);
-        }
+        trials[0].outputs = match class {
+            Some(ClassCheck::AlongLinks) => add_class(sweep, query, &mut faults),
+            Some(ClassCheck::AfterEachMove) => add_class_after_moves(sweep, query, &mut faults),
+            None => Outputs::default(),
+        };
         for claim in claims {
             let outputs = add_claim(claim, query, &mut faults);
             trials.push(Trial { claim: Some(claim), outputs, ..Trial::default() });
@@ -84,7 +76,7 @@ impl<'a> Checker<'a> {
         let trouble = draft.circuit.any(all.map(|&output| draft.outputs[output]).chain([fault]));
         Self {
             sweep,
-            with_class,
+            with_class: class.is_some(),
             trials,
             trouble: draft.output(trouble),
             fault: draft.output(fault),
@@ -120,7 +112,7 @@ impl<'a> Checker<'a> {
         mut inspectors: Vec<&mut Inspector>,
     ) -> Result<()> {
         if let Some(place) = inspectors.iter().filter_map(|each| each.first_fault).min() {
-            return Err(self.fault_at(layer, place));
+            return Err(self.fault_at(&layer.forest(place), &layer.oracle(place)));
         }
         let room = self.room();
         for (at, trial) in self.trials.iter_mut().enumerate() {
@@ -147,17 +139,66 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
+    pub fn orbit_inspector(&self) -> OrbitInspector {
+        OrbitInspector {
+            trouble: self.trouble,
+            fault: self.fault,
+            outputs: self.trials.iter().map(|trial| trial.outputs.clone()).collect(),
+            notes: vec![OrbitNotes::new(self.room(), true); self.trials.len()],
+            first_fault: None,
+        }
+    }
+
+    /// As [`Self::close_layer`], for a layer of orbits.
+    pub fn close_orbits(
+        &mut self,
+        layer: &OrbitLayer,
+        mut inspectors: Vec<&mut OrbitInspector>,
+    ) -> Result<()> {
+        if let Some(forest) = inspectors.iter().flat_map(|each| &each.first_fault).min() {
+            return Err(self.fault_at(forest, &layer.oracle(forest)));
+        }
+        let room = self.room();
+        for (at, trial) in self.trials.iter_mut().enumerate() {
+            let notes = inspectors.iter().map(|inspector| &inspector.notes[at]).collect_vec();
+            *trial.orbits.get_or_insert(0) += layer.orbits();
+            trial.unknown += notes.iter().map(|each| each.unknown).sum::<u128>();
+            trial.failures += notes.iter().map(|each| each.failures).sum::<u128>();
+            if let Some(forest) = notes.iter().flat_map(|each| &each.smallest).min() {
+                let failing =
+                    trial.claim.map(|claim| Failing::new(claim, forest, &layer.oracle(forest)));
+                trial.smallest = Some((forest.clone(), failing.transpose()?.unwrap_or_default()));
+            }
+            let left = (room as u128).checked_sub(trial.failures);
+            if left.is_some() {
+                let failing = notes.iter().flat_map(|each| &each.failing).unique();
+                let images = failing.flat_map(|forest| layer.symmetry().images(forest));
+                trial.keep(images.sorted_unstable(), room);
+            }
+            let next = OrbitNotes::new(left.unwrap_or(0) as usize, trial.smallest.is_none());
+            inspectors.iter_mut().for_each(|inspector| inspector.notes[at] = next.clone());
+        }
+        Ok(())
+    }
+
+    /// The verdicts after the last layer of orbits. `totals` counts all that they stand for.
+    pub fn verdicts_by_orbits(mut self, totals: Totals<u128>) -> Result<Vec<Check>> {
+        for trial in &mut self.trials {
+            let is_class = trial.claim.is_none();
+            trial.checked = if is_class { totals.moves } else { totals.forests - trial.unknown };
+        }
+        self.verdicts()
+    }
+
     /// Lets the plain evaluator say what has no value at a forest.
-    fn fault_at(&self, layer: &Layer, place: usize) -> Error {
+    fn fault_at(&self, forest: &Forest, oracle: &Oracle) -> Error {
         let puzzle = self.sweep.puzzle;
-        let forest = layer.forest(place);
-        let after = puzzle.rules().iter().filter_map(|rule| rule.apply(&forest));
+        let after = puzzle.rules().iter().filter_map(|rule| rule.apply(forest));
         let classed = [forest.clone()].into_iter().chain(after).filter(|_| self.with_class);
         let of_class = classed.filter_map(|each| puzzle.class(&each).err());
-        let oracle = layer.oracle(place);
         let claims = self.trials.iter().filter_map(|trial| trial.claim);
         let of_claims =
-            claims.filter_map(|claim| claim.condition().evaluate_if_known(&forest, &oracle).err());
+            claims.filter_map(|claim| claim.condition().evaluate_if_known(forest, oracle).err());
         of_class.chain(of_claims).next().unwrap_or_else(|| Error::Evaluation {
             expression: "class".into(),
             fault: Fault::Overflow,
@@ -192,6 +233,25 @@ fn add_class(sweep: &Sweep, query: &mut Query, faults: &mut Vec<Wire>) -> Output
         faults.extend(changes.faults);
         outputs.failing.push(query.draft.output(changes.value));
         outputs.leaving.push(query.draft.output(leaves));
+    }
+    outputs
+}
+
+/// Gives an output for each rule that might change the class.
+fn add_class_after_moves(sweep: &Sweep, query: &mut Query, faults: &mut Vec<Wire>) -> Outputs {
+    let Sweep { puzzle, max, .. } = *sweep;
+    let own = puzzle.class_numbers(max, 1).number(&mut query.draft.circuit, Circuit::unbounded);
+    faults.extend(own.faults);
+    let mut outputs = Outputs::default();
+    for rule in puzzle.rules().iter().filter(|rule| rule.animals_taken() <= max) {
+        let circuit = &mut query.draft.circuit;
+        let changes = puzzle.keeps_class(rule, circuit, Circuit::unbounded).negated();
+        // A forest within the bound is asked for its own class.
+        let leaves = rule.leaves(max as i64, circuit, Circuit::unbounded);
+        faults.extend(circuit.both(leaves.into(), changes).faults);
+        if changes.value != Wire::FALSE {
+            outputs.failing.push(query.draft.output(changes.value));
+        }
     }
     outputs
 }
@@ -241,22 +301,4 @@ fn class_on_graph(sweep: &Sweep, room: usize) -> Result<Trial<'static>> {
         trial.keep(failing.into_iter(), room);
     }
     Ok(trial)
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::space::planted::WRONG_SHIFT;
-    use crate::{Puzzle, Sweep, Verdict};
-
-    #[test]
-    fn a_wrong_shift_in_the_engine_fails_the_class() {
-        let puzzle = Puzzle::load("classic").unwrap();
-        let class = || Sweep::new(&puzzle, 40).check_all(&[], true).unwrap().remove(0);
-        let right = class();
-        WRONG_SHIFT.set(true);
-        let wrong = class();
-        assert_eq!((right.verdict, wrong.verdict), (Verdict::Holds, Verdict::Fails));
-        // Every move of one rule out of three now reads a forest of another class.
-        assert_eq!((wrong.checked, 3 * wrong.failures), (right.checked, right.checked));
-    }
 }

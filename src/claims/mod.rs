@@ -6,16 +6,19 @@ mod families;
 mod formula;
 mod inspector;
 mod listed;
+mod orbit_inspector;
 mod quick;
+mod swept;
 mod trial;
 mod verdict;
 
-pub(crate) use checker::Checker;
+pub(crate) use checker::{Checker, ClassCheck};
 pub(crate) use evidence::against_class;
 pub use evidence::{Evidence, Side};
 pub use families::Family;
 pub use formula::{CheckedFormulas, FormulaValue, Formulas};
 pub(crate) use inspector::Inspector;
+pub(crate) use orbit_inspector::OrbitInspector;
 pub(crate) use quick::{
     QuickCheck, SMALL_POPULATION, Trial, on_small_forests, quick_check, try_at,
 };

@@ -23,6 +23,8 @@ pub struct Trial<'a> {
     pub checked: u128,
     pub unknown: u128,
     pub failures: u128,
+    /// How many orbits stood for the forests, unless each was looked at.
+    pub orbits: Option<u64>,
     pub smallest: Option<(Forest, Failing)>,
     /// The counts of all the failures in the layers before `kept_below`, one after another.
     pub kept: Vec<u32>,
@@ -58,7 +60,8 @@ impl Trial<'_> {
                 (0, _) => Verdict::Incomplete,
                 _ => Verdict::Fails,
             },
-            method: Method::Enumerated,
+            method: if self.orbits.is_some() { Method::Orbits } else { Method::Enumerated },
+            orbits: self.orbits,
             unit: if self.claim.is_some() { "forests" } else { "moves" },
             checked: self.checked,
             failures: self.failures,

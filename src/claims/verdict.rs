@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::evidence::Evidence;
 use super::families::Family;
 use crate::forest::Forest;
+use crate::text::with_commas;
 
 /// How a claim came out of a sweep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
@@ -33,6 +34,8 @@ impl fmt::Display for Verdict {
 pub enum Method {
     /// Every forest, or every move, was looked at.
     Enumerated,
+    /// One forest of each set of renamings was looked at, with its moves, and counted for them all.
+    Orbits,
 }
 
 impl fmt::Display for Method {
@@ -52,6 +55,9 @@ pub struct Check {
     pub verdict: Verdict,
     /// What the verdict rests on.
     pub method: Method,
+    /// How many orbits were looked at, if that is the method.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub orbits: Option<u64>,
     /// What `checked` and `failures` count: `forests`, or `moves` for the class.
     pub unit: &'static str,
     /// How many it was tried on.
@@ -69,6 +75,15 @@ pub struct Check {
 }
 
 impl Check {
+    /// The method for a person: `enumerated`, or `by 1,234 orbits`.
+    pub fn how(&self) -> String {
+        match self.orbits {
+            Some(1) => "by 1 orbit".into(),
+            Some(orbits) => format!("by {} orbits", with_commas(orbits)),
+            None => self.method.to_string(),
+        }
+    }
+
     /// A few lines for a person on why the claim fails; none if it does not.
     pub fn explanation(&self) -> Vec<String> {
         let Some((forest, evidence)) = self.counterexample.as_ref().zip(self.evidence.as_ref())

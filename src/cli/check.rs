@@ -64,7 +64,7 @@ impl Arguments {
 pub fn print(out: &mut Output, checks: &[Check]) -> Result<()> {
     let width = checks.iter().map(|check| check.name.chars().count()).max().unwrap_or(0);
     for check in checks {
-        let Check { name, verdict, method, unit, .. } = check;
+        let Check { name, verdict, unit, .. } = check;
         let checked = counted(check.checked, unit);
         let extent = match verdict {
             Verdict::Holds => format!("holds on all {checked}"),
@@ -78,7 +78,7 @@ pub fn print(out: &mut Output, checks: &[Check]) -> Result<()> {
                 format!("incomplete: holds on the {checked} whose fate is known")
             }
         };
-        out.line(format_args!("{name:<width$}  {extent}, {method}"))?;
+        out.line(format_args!("{name:<width$}  {extent}, {}", check.how()))?;
         if *verdict == Verdict::Fails {
             out.line(format_args!("  {}", check.claim))?;
         }

@@ -1,6 +1,6 @@
 //! The command `guess`, which finds a formula for a measure.
 
-use magic_forest::{Guess, GuessVerdict, Measure, Prover, Result};
+use magic_forest::{Guess, GuessVerdict, Measure, Prover, Result, with_commas};
 
 use super::prove::SolverOptions;
 use super::{Context, Status};
@@ -50,6 +50,8 @@ impl Arguments {
         let guess =
             Prover::new(&puzzle, solver).with(&context.settings).guess(measure, time_limit)?;
         let Guess { fitted_max: fitted, checked_max: checked, .. } = guess;
+        let how = guess.orbits.map(|orbits| format!(" by {} orbits", with_commas(orbits)));
+        let checked = format!("{checked}{}", how.unwrap_or_default());
         let out = &mut context.out;
         if self.json {
             out.json(&guess)?;

@@ -41,6 +41,7 @@ impl<'n, 'p> Reached<'n, 'p> {
             has_bound: false,
             most_moves: len as i64,
             least_width: Width::Bits16,
+            has_whole_sets: false,
             equal_drop: None,
             is_reference: false,
         };

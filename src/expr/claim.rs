@@ -1,6 +1,7 @@
 //! A named condition, and what can be read from its shape.
 
 use super::expression::{Expression, Oracle, Value};
+use super::outline::Outline;
 use super::scope::Scope;
 use super::syntax::{Comparison, Form, Operator, Syntax};
 use super::tokens::Parsed;
@@ -16,6 +17,7 @@ pub struct Claim {
     /// The parts that must hold, which a failure is laid to: `b` and `c` in `a => b and c`.
     conclusions: Vec<Conclusion>,
     formula: Option<(Measure, Expression)>,
+    pub(crate) outline: Outline,
 }
 
 #[derive(Clone, Debug)]
@@ -37,7 +39,8 @@ impl Claim {
             Err(_) => Vec::new(),
         };
         let formula = cutter.formula(syntax)?;
-        Ok(Self { name: name.to_owned(), condition, conclusions, formula })
+        let outline = scope.outlines.of(syntax);
+        Ok(Self { name: name.to_owned(), condition, conclusions, formula, outline })
     }
 
     /// The name in the puzzle file.

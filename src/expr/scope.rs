@@ -6,6 +6,7 @@ use itertools::Itertools;
 use super::circuit::Circuit;
 use super::expression::Expression;
 use super::gate::{Arithmetic, Input, Wire};
+use super::outline::Outlines;
 use super::syntax::{
     CHAIN_FUNCTIONS, CHAIN_VALUES, Comparison, Comprehension, Form, KEYWORDS, Operator, Syntax,
     VALUES,
@@ -36,6 +37,7 @@ pub fn is_reserved(name: &str) -> bool {
 #[derive(Clone, Debug)]
 pub struct Scope {
     pub circuit: Circuit,
+    pub outlines: Outlines,
     species: HashMap<String, usize>,
     definitions: HashMap<String, Term>,
     stable: Wire,
@@ -56,6 +58,7 @@ impl Scope {
         Self {
             stable: stable(&mut circuit),
             circuit,
+            outlines: Outlines::new(species),
             every_play_ends,
             species: species.iter().cloned().zip(0..).collect(),
             definitions: HashMap::default(),

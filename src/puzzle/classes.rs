@@ -1,5 +1,6 @@
 //! The class of a forest: the label that the file declares, or else the values of the invariants.
 
+use std::cell::LazyCell;
 use std::fmt::Display;
 use std::ops::Range;
 
@@ -55,6 +56,19 @@ impl Puzzle {
             Value::Number(place) => declared.labels[place as usize].clone(),
             Value::Never | Value::Truth(_) => unreachable!("the number is a choice of constants"),
         })
+    }
+
+    /// Whether a move changes the class just if it does with two interchangeable species swapped.
+    ///
+    /// Declared classes must be kept by the swap. Derived ones need not be: whether a move changes
+    /// an invariant depends on its rule alone, so it is enough that no rule does.
+    pub(crate) fn class_allows_swap(&self) -> impl Fn(usize, usize) -> bool {
+        let is_kept = |each: &Invariant| self.rules().iter().all(|rule| each.is_kept_by(rule));
+        let are_all_kept = LazyCell::new(move || self.class_invariants().all(is_kept));
+        move |a, b| match &self.declared {
+            Some(declared) => declared.outline.allows_swap(a, b),
+            None => *are_all_kept,
+        }
     }
 
     /// The label that the invariants give a forest.
@@ -169,6 +183,14 @@ pub struct Digit<'p> {
     values: Option<Range<i64>>,
 }
 
+/// A digit to which each animal adds the weight of its species, modulo the radix.
+pub struct LinearDigit {
+    pub weights: Vec<i64>,
+    pub radix: i64,
+    /// Whether it is a conserved sum, whose radix grows with the bound.
+    pub is_exact: bool,
+}
+
 fn radix(values: &Range<i64>) -> i64 {
     values.end - values.start
 }
@@ -198,6 +220,20 @@ impl ClassNumbers<'_> {
     /// Whether some numbers stand for several classes.
     pub fn is_merged(&self) -> bool {
         matches!(self, Self::Derived(digits) if digits.iter().any(|digit| digit.values.is_none()))
+    }
+
+    /// The digits of a derived class's number, the most significant first. A declared one has none.
+    pub fn linear_digits(&self) -> Vec<LinearDigit> {
+        let Self::Derived(digits) = self else { return Vec::new() };
+        let linear = |Digit { invariant, values }: &Digit| {
+            let radix = radix(values.as_ref()?);
+            let mut weights = vec![0; invariant.species];
+            for (species, weight) in invariant.small()?.0 {
+                weights[species] = weight.rem_euclid(radix);
+            }
+            Some(LinearDigit { weights, radix, is_exact: invariant.modulus().is_zero() })
+        };
+        digits.iter().filter_map(linear).collect()
     }
 
     /// An invariant that is left out shows as `*`.

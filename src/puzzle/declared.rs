@@ -3,7 +3,7 @@
 use crate::error::Mistake;
 use crate::expr::syntax::Syntax;
 use crate::expr::tokens::{Parsed, Token};
-use crate::expr::{Circuit, Expression, Scope, Term, Wire};
+use crate::expr::{Expression, Outline, Scope, Term, Wire};
 
 /// The class of a forest that meets no declared condition.
 const OTHER: &str = "other";
@@ -16,6 +16,7 @@ pub struct Declared {
     pub(super) members: Vec<Expression>,
     /// The place of a forest's label.
     pub(super) number: Expression,
+    pub(super) outline: Outline,
 }
 
 impl Declared {
@@ -46,11 +47,13 @@ impl Declared {
         let earlier = members.fold(Wire::FALSE.into(), |any, member| circuit.either(any, member));
         let member = circuit.both(earlier.negated(), condition);
         classes.push((label.text.to_string(), member));
+        scope.outlines.define_class(label, syntax);
         scope.define(label, member)
     }
 
-    pub(super) fn new(classes: &[(String, Term)], circuit: &mut Circuit) -> Option<Self> {
-        classes.first()?;
+    pub(super) fn new(classes: &[(String, Term)], scope: &mut Scope) -> Option<Self> {
+        let outline = scope.outlines.of_classes()?;
+        let circuit = &mut scope.circuit;
         let mut number = Term::from(circuit.constant(classes.len() as i64));
         for (place, &(_, member)) in classes.iter().enumerate().rev() {
             let place = circuit.constant(place as i64).into();
@@ -60,6 +63,7 @@ impl Declared {
             labels: classes.iter().map(|(label, _)| label.clone()).chain([OTHER.into()]).collect(),
             members: classes.iter().map(|(label, m)| Expression::new(label, circuit, *m)).collect(),
             number: Expression::new("class", circuit, number),
+            outline,
         })
     }
 }

@@ -3,6 +3,7 @@
 mod builtin;
 mod classes;
 mod declared;
+mod interchangeable;
 mod invariant;
 mod invariants;
 pub(crate) mod lattice;
@@ -19,8 +20,9 @@ mod typed_forest;
 mod weights;
 
 pub use builtin::{BUILTINS, Builtin};
-pub(crate) use classes::ClassNumbers;
+pub(crate) use classes::{ClassNumbers, LinearDigit};
 pub(crate) use declared::Declared;
+pub(crate) use interchangeable::blocks_of;
 pub use invariant::Invariant;
 pub(crate) use model::COLUMNS;
 pub use model::Puzzle;

@@ -40,6 +40,7 @@ pub struct Puzzle {
     pub(super) start: Option<Forest>,
     lattice: OnceLock<Lattice>,
     pub(super) invariants: OnceLock<Vec<Invariant>>,
+    pub(super) interchangeable: OnceLock<Vec<Vec<usize>>>,
 }
 
 impl Puzzle {
@@ -69,6 +70,7 @@ impl Puzzle {
             start: None,
             lattice: OnceLock::new(),
             invariants: OnceLock::new(),
+            interchangeable: OnceLock::new(),
         }
     }
 

@@ -131,7 +131,8 @@ fn written_out(Names { first, last, .. }: &Names, size: Option<usize>) -> Parsed
     };
     let name = |number| if is_lettered { lettered(number) } else { format!("{stem}{number}") };
     let ends = number(&first.text).zip(number(&last.text));
-    let is_range = |(from, to): &(usize, usize)| from <= to && (!is_lettered || last.text.len() == 1);
+    let is_range =
+        |(from, to): &(usize, usize)| from <= to && (!is_lettered || last.text.len() == 1);
     let Some((from, to)) = ends.filter(is_range) else {
         return Err(first.mistake("expected a rising range such as `x1..x4` or `a..d`"));
     };
@@ -257,6 +258,7 @@ fn define(puzzle: &mut Puzzle, text: &str, statements: &[Statement]) -> Parsed<(
             Statement::Let(name, syntax) => {
                 let term = scope.lower(syntax)?;
                 scope.define(name, term)?;
+                scope.outlines.define(name, syntax);
             }
             Statement::Class(label, syntax) => Declared::add(&mut classes, scope, label, syntax)?,
             Statement::Claim(name, syntax) => {
@@ -272,6 +274,6 @@ fn define(puzzle: &mut Puzzle, text: &str, statements: &[Statement]) -> Parsed<(
             Statement::Species(..) | Statement::Rule(_) => {}
         }
     }
-    puzzle.declared = Declared::new(&classes, &mut scope.circuit);
+    puzzle.declared = Declared::new(&classes, scope);
     Ok(())
 }

@@ -64,7 +64,7 @@ fn verdicts(checks: &[Check]) -> Markup {
                 tr {
                     td { (check.name) }
                     td class=(check.verdict) { strong { (check.verdict) } }
-                    td.number { (with_commas(check.checked)) " " (check.unit) br; (check.method) }
+                    td.number { (with_commas(check.checked)) " " (check.unit) br; (check.how()) }
                     td.number { (with_commas(check.failures)) }
                     td {
                         code { (check.claim) }

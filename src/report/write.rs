@@ -57,7 +57,7 @@ impl<'p> Report<'p> {
     /// value at some forest; the job was cancelled; or writing fails.
     pub fn write(&self, out: impl AsRef<Path>) -> Result<Summary> {
         let (out, files) = (out.as_ref(), self.files());
-        self.sweep.admit_by(|sweep| Self { sweep: sweep.clone(), ..*self }.bytes())?;
+        self.sweep.admit_memory(|sweep| Self { sweep: sweep.clone(), ..*self }.bytes())?;
         Folder::check(out, &files)?;
 
         let mut triangle = Triangle::default();

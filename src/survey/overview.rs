@@ -62,7 +62,7 @@ fn commonest<'r>(
         title,
         "puzzles",
         bars.into_iter()
-            .map(|(answer, count)| (answer.into(), count as u64, PALETTE[colour]))
+            .map(|(answer, count)| (answer.into(), count as u128, PALETTE[colour]))
             .collect(),
     )
 }
@@ -86,7 +86,7 @@ fn chart(rows: &[SurveyRow], max: u64) -> Chart {
     let bar = |tenth: usize| {
         (
             format!("{}–{}%", 10 * tenth, 10 * tenth + 10),
-            tenths.get(&tenth).map_or(0, |&n| n as u64),
+            tenths.get(&tenth).map_or(0, |&n| n as u128),
             PALETTE[1],
         )
     };

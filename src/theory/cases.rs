@@ -3,11 +3,10 @@
 //! A formula is the `min` of cases. A case is the `max` of linear pieces where all of its tests
 //! hold, and `never` elsewhere.
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 use super::forms::{self, LinearForm};
 use super::objective::Objective;
-use crate::puzzle::Puzzle;
 
 /// `(form + constant) / divisor`, rounded down.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -74,8 +73,7 @@ pub struct Case {
 }
 
 /// Writes the claim that the `min` of `cases` is the objective's cost, with a line for each case.
-pub fn claim(puzzle: &Puzzle, objective: Objective, cases: &[Case]) -> String {
-    let writer = FormulaWriter(puzzle);
+pub fn claim(writer: &FormulaWriter, objective: Objective, cases: &[Case]) -> String {
     let is_subtracted = objective == Objective::Best;
     let least = match cases {
         [] => "never".to_owned(),
@@ -95,9 +93,15 @@ pub fn claim(puzzle: &Puzzle, objective: Objective, cases: &[Case]) -> String {
     }
 }
 
-struct FormulaWriter<'p>(&'p Puzzle);
+pub struct FormulaWriter {
+    /// How each count is written.
+    pub names: Vec<String>,
+    /// Whether a weight that most counts share is written as a multiple of `N`, and not only one
+    /// that all share.
+    pub prefers_population: bool,
+}
 
-impl FormulaWriter<'_> {
+impl FormulaWriter {
     fn case(&self, case: &Case) -> String {
         let value = match case.pieces.as_slice() {
             [piece] => self.piece(piece),
@@ -133,13 +137,13 @@ impl FormulaWriter<'_> {
 
     /// Writes a sum, with what is added before what is taken away.
     fn sum(&self, form: &[i64], constant: i64) -> String {
-        let names = (0..form.len()).map(|species| self.0.spelling(species));
-        let terms = match form.iter().all_equal_value() {
-            Ok(&weight) if form.len() > 2 => vec![(weight, "N".to_owned())],
-            _ => form.iter().copied().zip(names).collect(),
-        };
-        let terms =
-            terms.into_iter().chain([(constant, String::new())]).filter(|(weight, _)| *weight != 0);
+        let enough = if self.prefers_population { form.len() / 2 + 1 } else { form.len() };
+        let is_shared =
+            |weight: &i64| form.iter().filter(|&own| own == weight).count() >= enough.max(3);
+        let shared = form.iter().copied().find(is_shared).unwrap_or(0);
+        let own = form.iter().map(|weight| weight - shared).zip(self.names.iter().cloned());
+        let terms = chain!([(shared, "N".to_owned())], own, [(constant, String::new())]);
+        let terms = terms.filter(|(weight, _)| *weight != 0);
         let (added, subtracted): (Vec<_>, Vec<_>) = terms.partition(|(weight, _)| *weight > 0);
         let mut text = String::new();
         for (weight, name) in added.into_iter().chain(subtracted) {

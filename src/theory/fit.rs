@@ -16,6 +16,9 @@ use super::forms::{self, Forms};
 use super::set::BitSet;
 use crate::forest::Forest;
 
+/// Forests in order, each with its cost.
+pub type Table = Vec<(Forest, i64)>;
+
 /// The cost of a forest that never settles.
 pub const NEVER: i64 = i64::MAX;
 const MOST_CASES: usize = 120;

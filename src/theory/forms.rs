@@ -7,6 +7,7 @@
 //! of them matter, and the constants, is left to the data.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use itertools::Itertools;
 use num_bigint::BigInt;
@@ -23,6 +24,9 @@ const MOST_CHOICES: usize = 5_000;
 const MOST_COMPARED: usize = 16;
 /// The largest weight or denominator. A larger one would need larger sweeps than are fitted to.
 const LARGEST: i64 = 64;
+
+/// So many of the smallest counts, and of the largest, can have weights of their own.
+const RANKS_AT_EACH_END: usize = 3;
 
 /// A weight for each species.
 pub type LinearForm = Vec<i64>;
@@ -43,14 +47,44 @@ pub struct Forms {
 
 impl Forms {
     pub fn new(puzzle: &Puzzle, objective: Objective) -> Self {
+        let alone = (0..puzzle.species().len()).map(|species| species..species + 1);
+        Self::of_groups(puzzle, objective, &alone.collect_vec())
+    }
+
+    /// Forms over counts in ascending order, for a puzzle whose species are all interchangeable.
+    ///
+    /// Its bases are far too many to try. But a formula tells only a few ranks from the others, so
+    /// two species are kept apart and the rest are lumped. The two then take any ranks near the ends.
+    pub fn ranked(puzzle: &Puzzle, objective: Objective) -> Self {
         let species = puzzle.species().len();
+        let lumped = Self::of_groups(puzzle, objective, &[0..1, 1..2, 2..species]);
+        let ranks = (0..species).filter(|&rank| rank.min(species - 1 - rank) < RANKS_AT_EACH_END);
+        let mut forms = Self::default();
+        for (first, second) in ranks.tuple_combinations() {
+            let spread = |form: &LinearForm| {
+                let mut weights = vec![form[2]; species];
+                weights[first] = form[0];
+                weights[second] = form[1];
+                weights
+            };
+            forms.bounds.extend(lumped.bounds.iter().map(spread));
+            forms.residues.extend(lumped.residues.iter().map(|(form, by)| (spread(form), *by)));
+            forms.costs.extend(lumped.costs.iter().map(|(form, by)| (spread(form), *by)));
+        }
+        forms
+    }
+
+    /// Forms with a weight for each group of species, whose counts are added up.
+    fn of_groups(puzzle: &Puzzle, objective: Objective, groups: &[Range<usize>]) -> Self {
+        let species = groups.len();
         // Each unknown has a column, which is what it adds to each count of the start, and a cost.
         let survivors = (0..species).map(|own| {
             let column = (0..species).map(|s| i64::from(s == own)).collect_vec();
             (column, objective.cost_of_survivor())
         });
         let moves = puzzle.rules().iter().map(|rule| {
-            let column = (0..species).map(|s| -rule.change(s)).collect_vec();
+            let lost = |group: &Range<usize>| group.clone().map(|s| -rule.change(s)).sum();
+            let column = groups.iter().map(lost).collect_vec();
             (column, objective.cost_of_move(rule))
         });
         let mut forms = Self::default();
@@ -69,7 +103,7 @@ impl Forms {
         }
         if objective == Objective::Steps {
             // A strategy's length jumps where one way of leaving `best` overtakes another.
-            let losses = Self::new(puzzle, Objective::Best).costs;
+            let losses = Self::of_groups(puzzle, Objective::Best, groups).costs;
             let losses = losses.iter().take(MOST_COMPARED);
             for ((a, divisor_a), (b, divisor_b)) in losses.tuple_combinations() {
                 let difference = a.iter().zip(b).map(|(a, b)| a * divisor_b - b * divisor_a);

@@ -11,6 +11,7 @@ mod lemmas;
 mod objective;
 mod prove;
 mod prover;
+mod ranked;
 mod set;
 mod smt;
 mod solver;

@@ -2,7 +2,7 @@
 //! plays, and so obeys a Bellman equation. No other measure has a theory here.
 
 use crate::forest::Forest;
-use crate::measures::{Measure, Measures};
+use crate::measures::Measure;
 use crate::puzzle::Rule;
 
 /// A measure, seen as a cost that a play keeps small: `N - best`, `worst` or `steps`.
@@ -28,12 +28,11 @@ impl Objective {
         }
     }
 
-    /// The cost of a forest, from what a search found there.
-    pub fn cost(self, forest: &Forest, found: &Measures) -> i64 {
+    /// The cost of a forest, from the value that a search found there.
+    pub fn cost(self, forest: &Forest, value: u64) -> i64 {
         match self {
-            Self::Best => forest.population() as i64 - found.best as i64,
-            Self::Worst => found.worst as i64,
-            Self::Steps => found.steps as i64,
+            Self::Best => forest.population() as i64 - value as i64,
+            Self::Worst | Self::Steps => value as i64,
         }
     }
 

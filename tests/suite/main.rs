@@ -16,6 +16,7 @@ mod memory;
 mod nested;
 mod nets;
 mod odds;
+mod orbits;
 mod outputs;
 #[cfg(target_os = "linux")]
 mod peak;

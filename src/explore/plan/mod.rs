@@ -2,6 +2,7 @@
 
 pub mod cycles;
 mod list;
+mod orbits;
 pub mod race;
 pub mod search;
 mod sweep;
@@ -9,4 +10,5 @@ pub mod traps;
 pub mod weighted;
 
 pub use list::{bound_factors, sweep_for_list};
+pub use orbits::{Declined, OrbitPlan};
 pub use sweep::SweepPlan;

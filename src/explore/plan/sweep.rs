@@ -178,7 +178,16 @@ impl<'a> SweepPlan<'a> {
         let max = max.min(i64::MAX as u64 / 2) as i64;
         let is_reference = settings.reference;
         let equal_drop = self.equal_drop;
-        Limits { puzzle, max, has_bound: true, most_moves, least_width, equal_drop, is_reference }
+        Limits {
+            puzzle,
+            max,
+            has_bound: true,
+            most_moves,
+            least_width,
+            has_whole_sets: false,
+            equal_drop,
+            is_reference,
+        }
     }
 
     fn choose_lanes(&mut self) {

@@ -20,4 +20,4 @@ pub use kernel::{MARGIN, Task};
 pub use layout::Layout;
 pub use query::Query;
 pub use solver::{Access, Solver};
-pub use stage::{Limits, Seeds, Work};
+pub use stage::{Limits, Seeds, Stage, Work};

@@ -86,6 +86,9 @@ impl Layout<'_> {
 
     /// How many species a part has: a byte's worth, if the numbers beside the winners fit in bytes.
     fn bits_of_part(&self, wanted: &[Input]) -> usize {
+        if self.limits.has_whole_sets {
+            return self.limits.puzzle.species().len();
+        }
         let has_steps = wanted.contains(&Input::Number(Measure::Steps));
         let steps = if has_steps { self.limits.most_moves } else { 0 };
         if self.width_for(steps.max(self.limits.max)) == Width::Bits8 { 8 } else { Input::SET_BITS }

@@ -19,6 +19,8 @@ pub struct Limits<'p> {
     /// The most moves that the lanes are to hold.
     pub most_moves: i64,
     pub least_width: Width,
+    /// Whether a set of species is kept in one plane, however wide that has to be.
+    pub has_whole_sets: bool,
     /// Where every move drops the population by this much, `steps` is worked out from `best`.
     pub equal_drop: Option<u64>,
     /// Whether the reference fills the planes, in place of any stage.
@@ -71,6 +73,18 @@ pub struct Stage {
 }
 
 impl Stage {
+    /// The work of a stage that is no label.
+    pub fn recurrence(&self) -> (&'static Entry, Seeds) {
+        let Work::Recurrence(entry, seeds) = self.work else { panic!("a bug: this is a label") };
+        (entry, seeds)
+    }
+
+    /// Whether its last plane is a set of species.
+    pub fn has_set(&self) -> bool {
+        let Work::Recurrence(entry, Seeds::Outcomes) = self.work else { return false };
+        entry.measures.last().is_some_and(|measure| measure.is_set())
+    }
+
     /// The error of an argument that overflows.
     pub fn overflow_at(&self, forest: &Forest) -> Error {
         let expression = match self.work {

@@ -55,15 +55,20 @@ impl<'p> Sweep<'p> {
         space::forests_up_to(self.puzzle.species().len(), self.max)
     }
 
-    /// Refuses a job that cannot fit, or is past a limit. It needs `bytes` with a sweep of any
-    /// bound. They must cover all its parts,
-    /// or else the bound that is recommended may be refused in turn.
-    pub(crate) fn admit_by(&self, bytes: impl Fn(&Self) -> f64) -> Result<()> {
+    /// Refuses a job that cannot fit. It needs `bytes` with a sweep of any bound. They must cover
+    /// all its parts, or else the bound that is recommended may be refused in turn.
+    pub(crate) fn admit_memory(&self, bytes: impl Fn(&Self) -> f64) -> Result<()> {
         let job = || format!("a sweep up to N = {}", self.max);
         let estimate = |max| bytes(&self.up_to(max));
         self.settings.admit(job, self.max, estimate, |max| {
             format!("the largest bound that fits is {}", max.min(Self::MAX_POPULATION))
-        })?;
+        })
+    }
+
+    /// As [`Self::admit_memory`], for a job that looks at every forest, which has limits too.
+    pub(crate) fn admit_by(&self, bytes: impl Fn(&Self) -> f64) -> Result<()> {
+        self.admit_memory(bytes)?;
+        let job = || format!("a sweep up to N = {}", self.max);
         if self.max > Self::MAX_POPULATION {
             let limit = with_commas(Self::MAX_POPULATION);
             return Err(Error::Input(format!("{} is past the limit of N = {limit}", job())));

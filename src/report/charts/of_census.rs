@@ -102,7 +102,8 @@ fn histograms(groups: &Groups, distribution: &Distribution, across: &str) -> Vec
     let width = bar_width(last);
     let bins = groups
         .binned(width, distribution.iter().map(|(class, value, forests)| (value, class, forests)));
-    let height = |bin: u64, forests: u128| forests as f64 / width.min(last + 1 - bin * width) as f64;
+    let height =
+        |bin: u64, forests: u128| forests as f64 / width.min(last + 1 - bin * width) as f64;
     let top =
         bins.iter().map(|(&(bin, _), &forests)| height(bin, forests)).fold(0.0, f64::max) * 1.04;
     let up = if width == 1 { "forests" } else { "forests per value" };

@@ -12,8 +12,10 @@ use rayon::prelude::*;
 
 use super::dither::{self, Colour};
 use super::{Chart, Frame, Groups, PALETTE, Panel, Patch};
-use crate::explore::{Layer, Sweep};
+use crate::census::LastLayer;
+use crate::explore::Sweep;
 use crate::expr::{Arithmetic, Circuit, ColumnReader, Draft, Input, Machine, Wire};
+use crate::forest::Forest;
 use crate::lanes::Lane;
 use crate::measures::Measure;
 use crate::puzzle::{ClassNumbers, Puzzle};
@@ -70,10 +72,11 @@ impl ColumnReader<3> for RowCounter<'_> {
 }
 
 impl Triangle {
-    pub fn new(sweep: &Sweep, layer: &Layer, classes: &ClassNumbers, groups: &Groups) -> Self {
-        let species = layer.numbering().species();
-        let fixed = if species > 3 { layer.population / species } else { 0 };
-        let shared = layer.population - fixed * species.saturating_sub(3);
+    pub fn new(sweep: &Sweep, layer: &LastLayer, classes: &ClassNumbers, groups: &Groups) -> Self {
+        let species = sweep.puzzle.species().len();
+        let population = sweep.max as usize;
+        let fixed = if species > 3 { population / species } else { 0 };
+        let shared = population - fixed * species.saturating_sub(3);
         // Cells are painted at one size, so each must hold about as many forests of a class as the
         // next. Classes take turns along a row, and a narrower cell would hold one here and two there.
         let smallest_cell = if shared <= ONE_BY_ONE { 1 } else { groups.names.len() };
@@ -88,9 +91,14 @@ impl Triangle {
         let outputs = [class, shade(sweep, circuit), column].map(|wire| draft.output(wire));
         let program = layer.compile(&draft);
 
-        let mut first = vec![0; species];
-        first[..species.saturating_sub(3)].fill(fixed as u64);
-        first[species - 1] = shared as u64;
+        // The first forest of a row of cells.
+        let first = |row: usize| {
+            let mut counts = vec![0; species];
+            counts[..species.saturating_sub(3)].fill(fixed as u64);
+            counts[species.saturating_sub(3)] = (row * cell) as u64;
+            counts[species - 1] = (shared - row * cell) as u64;
+            Forest(counts)
+        };
         // How many forests there are from a row of cells on. With under three species there is one.
         let left = |row: usize| match shared.checked_sub(row * cell) {
             Some(rest) if row == 0 || species >= 3 => {
@@ -98,13 +106,12 @@ impl Triangle {
             }
             _ => 0,
         };
-        let end = layer.numbering().place(&first) + left(0);
         let rows = (0..side).into_par_iter().filter(|&row| left(row) > 0).map_init(
             || Machine::new(&program),
             |machine, row| {
                 let mut counter = RowCounter { row: Row::new(), side, groups };
-                layer.read_with(machine, end - left(row)..end - left(row + 1), |block| {
-                    block.results.columns(outputs, &mut counter);
+                layer.read(machine, first(row), left(row) - left(row + 1), |results| {
+                    results.columns(outputs, &mut counter);
                 });
                 counter.row
             },
