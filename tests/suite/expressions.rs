@@ -84,7 +84,7 @@ fn blocks_agree_with_single_forests_in_every_width() {
                 (Ok(check), Ok(failing)) => {
                     assert_eq!(
                         (check.failures, check.counterexample.as_ref()),
-                        (failing.len() as u64, failing.first().copied()),
+                        (failing.len() as u128, failing.first().copied()),
                         "{text}"
                     );
                     failures += failing.len().min(1);

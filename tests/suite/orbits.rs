@@ -296,7 +296,7 @@ fn counts_past_64_bits_are_exact() {
 fn the_plan_takes_orbits_where_they_save_twenty_times() {
     let method = |puzzle: &Puzzle, max| Sweep::new(puzzle, max).check().unwrap()[1].method;
     assert_eq!(method(&builtin("classic"), 300), Method::Enumerated);
-    assert_eq!(method(&family("k-species", 5), 10), Method::Enumerated);
+    assert_eq!(method(&family("k-species", 5), 5), Method::Enumerated);
     assert_eq!(method(&family("k-species", 5), 30), Method::Orbits);
     let explained = |job| run(&format!("check {job} --explain")).err;
     assert!(

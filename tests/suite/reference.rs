@@ -115,7 +115,7 @@ fn report_tables_agree_with_counting_forest_by_forest() {
                     1;
             }
         });
-        assert_eq!(summary.totals, totals.unwrap());
+        assert_eq!(summary.totals, totals.unwrap().into());
         assert_eq!(summary.claims[0].checked, summary.totals.moves);
         for (file, expected) in ["steps.csv", "survivors.csv"].into_iter().zip(expected) {
             let text = desk.read(file);

@@ -58,7 +58,7 @@ fn a_result_is_reused_only_for_the_same_job() {
 fn a_puzzle_that_fails_gets_a_row_and_sets_the_status() {
     let desk = Desk::new();
     desk.write("=bad.rules", "species a\na -> b")
-        .write("wide.rules", "species x1..x12\nx1 + x2 -> x3");
+        .write("wide.rules", "species x1..x12\na + b -> c for a, b, c in ring");
     assert_eq!(desk.run("survey =bad.rules wide.rules classic --max 40 --out s").status, 2);
     let table = desk.read("s/survey.csv");
     let rows: Vec<_> = table.lines().collect();

@@ -26,7 +26,7 @@ fn with(paths: Paths) -> Settings {
 
 /// Every measure at every forest; the verdicts; and the tallies.
 #[derive(PartialEq)]
-struct Findings(Vec<u8>, String, String, Totals);
+struct Findings(Vec<u8>, String, String, Totals<u128>);
 
 fn findings(puzzle: &Puzzle, max: u64, settings: &Settings) -> Findings {
     let mut table = Vec::new();
