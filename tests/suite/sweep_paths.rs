@@ -143,6 +143,30 @@ fn values(puzzle: &Puzzle, max: u64, expression: &str, settings: &Settings) -> V
 }
 
 #[test]
+fn values_are_right_on_both_sides_of_what_a_byte_holds() {
+    // Two animals take up to 138 moves along this chain, and any of its species may win.
+    let chain = (1..70).map(|at| format!("x{at} -> x{}", at + 1)).join("|");
+    let long = puzzle(&format!("species x1..x70 | {chain}"));
+    assert_eq!(values(&long, 2, "steps", &Settings::default()).iter().max(), Some(&138));
+    let mut cases = vec![(long, 2)];
+    for max in 125..=128 {
+        cases.push((puzzle("a + b -> a | 2 a -> b | 3 b -> 0"), max));
+        cases.push((puzzle("a -> 0 | b -> a"), max));
+    }
+    for species in [7, 8, 9, 15, 16, 17, 24, 25, 31] {
+        let ring = format!("species x1..x{species} | a + b -> c for a, b, c in ring | 3 x1 -> x2");
+        cases.push((puzzle(&ring), 3));
+    }
+    for (puzzle, max) in cases {
+        let plain = findings(&puzzle, max, &reference());
+        for is_on in [true, false] {
+            let settings = with(Paths::default().force(FastPath::LongRows, is_on));
+            assert!(findings(&puzzle, max, &settings) == plain, "{max} in {}", puzzle.source());
+        }
+    }
+}
+
+#[test]
 fn grundy_values_pass_the_bits_of_a_lane() {
     // A heap from which 1 to 70 may be taken has the value n mod 71.
     let takes = (1..=70).map(|count| format!("{count} a -> 0")).join("|");
