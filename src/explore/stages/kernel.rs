@@ -22,7 +22,7 @@ const TILE: usize = 4;
 
 /// How far ahead of a vector its plane is asked for, in bytes. A rule keeps the order of forests, so
 /// its moves read each plane in order; but there are more such streams than a processor follows.
-const AHEAD: usize = 1024;
+const AHEAD: usize = 256;
 
 /// The value of a recurrence at each forest of a vector.
 pub type Value<T, S, const PLANES: usize> = [Many<T, S>; PLANES];

@@ -15,6 +15,7 @@ mod layer;
 mod programs;
 mod rounds;
 mod run;
+mod stretches;
 mod visit;
 
 pub(crate) use engine::Reader;

@@ -78,7 +78,10 @@ impl<'g> Rounds<'_, 'g> {
             // In the first round, all that a row holds is news to the moves that stay in it.
             let news = if is_first { stale } else { changed.clone() };
             let changed = hull(&changed, &self.take_own_row(row, news));
-            self.mark_stale(row, changed);
+            // In the first round, every row that could hear of a change is stale as a whole.
+            if !is_first {
+                self.mark_stale(row, changed);
+            }
         }
         self.has_stale[direction as usize] = false;
     }

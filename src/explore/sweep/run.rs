@@ -1,25 +1,24 @@
 //! Takes a sweep through its bands: which are solved together, by which threads, and who reads them.
 
 use std::collections::VecDeque;
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 use std::rc::Rc;
-use std::sync::{Mutex, PoisonError};
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::band::Band;
 use super::band_graph::BandGraph;
-use super::engine::{Engine, Reader, Stretch};
+use super::engine::{Engine, Reader};
 use super::layer::Layer;
 use super::programs::Programs;
 use super::rounds;
+use super::stretches::Stretches;
 use crate::error::{Error, Result};
 use crate::explore::plan::SweepPlan;
 use crate::explore::reference::Definitions;
 use crate::explore::stages::{Access, Digraph, Layout, MARGIN, Work};
 use crate::explore::{Graph, Totals};
-use crate::expr::BLOCK;
 use crate::lanes::{Buffer, ColumnMut, Width};
 use crate::paths::FastPath;
 use crate::space::Geometry;
@@ -114,7 +113,7 @@ impl SweepPlan<'_> {
                 plan: self,
                 engine: &Engine::new(&geometry, &layout, &programs, vectors),
                 may_outgrow: number + 1 < self.attempts.len(),
-                longest_stretch: self.longest_stretch(),
+                stretches: Stretches { geometry: &geometry, longest: self.longest_stretch() },
             };
             match attempt.run(&mut delivery) {
                 Ok(()) | Err(Stop::Asked) => break,
@@ -131,7 +130,7 @@ struct Attempt<'a, 'e> {
     plan: &'a SweepPlan<'a>,
     engine: &'a Engine<'e>,
     may_outgrow: bool,
-    longest_stretch: usize,
+    stretches: Stretches<'a>,
 }
 
 impl Attempt<'_, '_> {
@@ -148,9 +147,11 @@ impl Attempt<'_, '_> {
         let mut below = VecDeque::<Band>::new();
         let mut spare = Vec::new();
         let lowest = self.plan.first_layer() as usize;
-        for first in (lowest..end).step_by(layers_in_band * self.plan.bands_at_once) {
-            let starts = (first..end).step_by(layers_in_band).take(self.plan.bands_at_once);
-            let bands = starts.map(|start| Band {
+        let layers_in_group = layers_in_band * self.plan.bands_at_once;
+        // The largest layers take most of the time, so it is the first group that is short.
+        for last in (lowest..end).rev().step_by(layers_in_group).rev() {
+            let first = (last + 1).saturating_sub(layers_in_group).max(lowest);
+            let bands = (first..=last).step_by(layers_in_band).map(|start| Band {
                 populations: start..start + layers_in_band,
                 ..spare.pop().unwrap_or_else(|| Band::new(layout, capacity))
             });
@@ -199,8 +200,11 @@ impl Attempt<'_, '_> {
         let engine = self.engine;
         let population = band.populations.start;
         let readers = delivery.client.readers();
-        delivery.totals +=
-            self.share(population, self.cut(band), readers, &|(_, places, mut planes), reader| {
+        delivery.totals += self.stretches.share(
+            population,
+            self.stretches.cut(band),
+            readers,
+            &|(_, places, mut planes), reader| {
                 engine.with_worker(|worker| {
                     engine.enter(worker, population, places.clone());
                     for stage in 0..engine.layout.stages.len() {
@@ -210,7 +214,8 @@ impl Attempt<'_, '_> {
                     let view = engine.view(population, &planes, places.start.wrapping_neg());
                     engine.read(worker, &view, sources, reader)
                 })
-            });
+            },
+        );
         self.visit(band, population, delivery)
     }
 
@@ -219,7 +224,7 @@ impl Attempt<'_, '_> {
         let engine = self.engine;
         let mut graph = None;
         for (number, stage) in engine.layout.stages.iter().enumerate() {
-            let stretches = self.cut(band).collect_vec();
+            let stretches = self.stretches.cut(band).collect_vec();
             stretches.into_par_iter().for_each(|(population, places, mut planes)| {
                 engine.with_worker(|worker| {
                     engine.enter_for(number, worker, population, places);
@@ -295,10 +300,10 @@ impl Attempt<'_, '_> {
             let view =
                 engine.view(population, &planes, MARGIN + engine.geometry.layer_start(population));
             let stretches =
-                self.stretches(population).map(|places| (population, places, Vec::new()));
+                self.stretches.of_layer(population).map(|places| (population, places, Vec::new()));
             let readers = delivery.client.readers();
             delivery.totals +=
-                self.share(population, stretches, readers, &|(_, places, _), reader| {
+                self.stretches.share(population, stretches, readers, &|(_, places, _), reader| {
                     engine.with_worker(|worker| {
                         engine.enter(worker, population, places);
                         engine.read(worker, &view, &sources, reader)
@@ -324,7 +329,7 @@ impl Attempt<'_, '_> {
             ),
             answer: &|view, rows, visit| engine.answer(view, rows, visit),
             vectors: engine.vectors,
-            longest_stretch: self.longest_stretch,
+            longest_stretch: self.stretches.longest,
         };
         let onwards = delivery.client.visit(&layer)?;
         delivery.layers = population + 1;
@@ -359,70 +364,4 @@ impl Attempt<'_, '_> {
         delivery.totals = graph.totals();
         Ok(())
     }
-
-    /// A layer's places, in stretches. They shrink towards the end, so that threads finish together.
-    fn stretches(&self, population: usize) -> impl Iterator<Item = Range<usize>> + Send {
-        let geometry = self.engine.geometry;
-        let size = geometry.numbering.layer_size(population);
-        let shares = 4 * rayon::current_num_threads();
-        let longest = self.longest_stretch;
-        let mut start = 0;
-        std::iter::from_fn(move || {
-            let len = (((size - start) / shares / BLOCK).max(2) * BLOCK).min(longest);
-            let end = if start + len < size {
-                geometry.cut_before(population, start + len)
-            } else {
-                size
-            };
-            Some(std::mem::replace(&mut start, end)..end).filter(|places| !places.is_empty())
-        })
-    }
-
-    /// Cuts the planes of a band into stretches, each after its population and its places.
-    fn cut<'b>(&self, band: &'b mut Band) -> impl Iterator<Item = Part<'b>> + Send {
-        let mut rest = band.planes.iter_mut().map(Buffer::column_mut).collect_vec();
-        for plane in &mut rest {
-            plane.split_off(MARGIN);
-        }
-        let stretches = band.populations.clone().flat_map(|population| {
-            self.stretches(population).map(move |places| (population, places))
-        });
-        stretches.map(move |(population, places)| {
-            let planes = rest.iter_mut().map(|plane| plane.split_off(places.len())).collect();
-            (population, places, planes)
-        })
-    }
-
-    /// Shares the stretches of a layer out among the threads, each of which has one of the readers,
-    /// if there are any.
-    fn share<'b>(
-        &self,
-        population: usize,
-        parts: impl Iterator<Item = Part<'b>> + Send,
-        readers: Vec<&mut dyn Reader>,
-        work: &(dyn Fn(Part<'b>, Option<&mut (dyn Reader + '_)>) -> Totals + Sync),
-    ) -> Totals {
-        let parts = Mutex::new(parts);
-        let take_part = |reader: &mut Option<&mut dyn Reader>| {
-            let mut totals = Totals::default();
-            loop {
-                let next = parts.lock().unwrap_or_else(PoisonError::into_inner).next();
-                let Some(part) = next else { break };
-                totals += work(part, reader.as_deref_mut());
-            }
-            reader.iter_mut().for_each(|reader| reader.finish_layer());
-            totals
-        };
-        let threads = if readers.is_empty() { rayon::current_num_threads() } else { readers.len() };
-        let size = self.engine.geometry.numbering.layer_size(population);
-        let mut readers = readers.into_iter().map(Some).collect_vec();
-        readers.resize_with(threads.min(SweepPlan::threads_for(size)), || None);
-        match &mut readers[..] {
-            [only] => take_part(only),
-            several => several.par_iter_mut().map(take_part).sum(),
-        }
-    }
 }
-
-/// A population, some places of its layer, and their stretch of each plane that is to be written.
-type Part<'b> = (usize, Range<usize>, Stretch<'b>);
