@@ -15,12 +15,17 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use num_integer::Integer;
 
-use crate::explore::Symmetry;
+use crate::error::Result;
+use crate::explore::{Sweep, Symmetry};
 use crate::expr::{Arithmetic, Circuit, Input, Wire};
 use crate::puzzle::{ClassNumbers, LinearDigit};
+use crate::settings::Progress;
 
 /// The most pairs of a set of remainders and a class that are counted.
-const MOST_ENTRIES: f64 = 4e6;
+const MOST_ENTRIES: f64 = 2e7;
+/// An entry takes about as long as so many forests of a sweep, unless there are few.
+const FORESTS_PER_ENTRY: f64 = 200.0;
+const FEW_ENTRIES: f64 = 2e5;
 /// Each is in two hash maps while it is counted.
 const BYTES_PER_ENTRY: f64 = 150.0;
 /// A kind is one 64-bit number.
@@ -43,8 +48,8 @@ impl Kinds {
         digits.iter().all(|digit| !digit.is_exact || digit.weights[a] == digit.weights[b])
     }
 
-    /// Nothing if the arrangements are too many to count.
-    pub fn new(classes: &ClassNumbers, symmetry: &Symmetry) -> Option<Self> {
+    /// Nothing if the arrangements are too many to count, or a sweep would be quicker.
+    pub fn new(sweep: &Sweep, classes: &ClassNumbers, symmetry: &Symmetry) -> Option<Self> {
         let digits = classes.linear_digits();
         let count = classes.count() as f64;
         // The fewest times that something adds to each digit what `change` says, and so adds nothing.
@@ -77,7 +82,8 @@ impl Kinds {
         }
         let entries = f64::min(arrangements, remainder_sets * count);
         let most = remainder_sets * f64::min(rounded_classes, count);
-        (entries <= MOST_ENTRIES).then(|| Self {
+        let affordable = (sweep.forests() / FORESTS_PER_ENTRY).clamp(FEW_ENTRIES, MOST_ENTRIES);
+        (entries <= affordable).then(|| Self {
             digits,
             classes: classes.count(),
             units,
@@ -149,12 +155,13 @@ pub struct Arrangements<'k> {
 }
 
 impl<'k> Arrangements<'k> {
-    pub fn new(kinds: &'k Kinds) -> Self {
+    pub fn new(kinds: &'k Kinds, progress: &Progress) -> Result<Self> {
         let mut ways = HashMap::from_iter([((0, 0), 1_u128)]);
         for (species, units) in kinds.units.iter().enumerate().filter(|(_, units)| units.len() > 1)
         {
             let mut next = HashMap::default();
             for ((remainders, class), ways) in ways {
+                progress.check()?;
                 for (remainder, unit) in (0..).zip(units) {
                     let change = |digit: &LinearDigit| remainder * digit.weights[species] as u64;
                     let entry = (remainders + unit, kinds.shifted(class, change));
@@ -167,7 +174,7 @@ impl<'k> Arrangements<'k> {
         for ((remainders, class), ways) in ways {
             by_remainders.entry(remainders).or_default().push((class, ways));
         }
-        Self { kinds, by_remainders }
+        Ok(Self { kinds, by_remainders })
     }
 
     /// How the forests of a kind are shared out.

@@ -14,16 +14,19 @@ use super::statistics::Statistics;
 use super::tally::{Distributions, Tally};
 use crate::claims::{Check, Checker, ClassCheck, OrbitInspector};
 use crate::error::Result;
-use crate::explore::{Declined, OrbitPlan, OrbitReader, Representatives, Sweep, Totals};
+use crate::explore::{Declined, OrbitPlan, OrbitReader, Query, Representatives, Sweep, Totals};
 use crate::expr::{Input, Machine};
 use crate::measures::Measure;
-use crate::puzzle::ClassNumbers;
+use crate::puzzle::{ClassNumbers, Trend};
+use crate::settings::Progress;
 
 /// A thread hands its counts on when it has so many.
 const MOST_HELD: usize = 8_000;
 
 pub struct OrbitCensus<'a> {
     plan: OrbitPlan<'a>,
+    /// A plan for the last layer alone, if the measures that only it needs are found so.
+    last_plan: Option<OrbitPlan<'a>>,
     checker: Checker<'a>,
     kinds: Kinds,
     /// The outputs for the kind, `best` and `steps`.
@@ -41,10 +44,12 @@ impl<'a> OrbitCensus<'a> {
         let verdicts_allow = Checker::allows_swap(sweep.puzzle, claims, true);
         let allows =
             |a, b| Kinds::allows_swap(&classes.linear_digits(), a, b) && verdicts_allow(a, b);
+        // Where no move joins the layers, those below the last can do without its measures.
+        let is_last_apart = sweep.puzzle.trend() == Trend::Stays && !also.is_empty();
         let (plan, (checker, kinds, columns)) = OrbitPlan::new(sweep, &allows, |symmetry| {
-            let kinds = Kinds::new(classes, symmetry)
+            let kinds = Kinds::new(sweep, classes, symmetry)
                 .ok_or("renaming permutes the classes in too many ways to tally them")?;
-            let mut query = LastLayer::query(sweep, also);
+            let mut query = LastLayer::query(sweep, if is_last_apart { &[] } else { also });
             let checker = Checker::new(sweep, claims, Some(ClassCheck::AfterEachMove), &mut query);
             let circuit = &mut query.draft.circuit;
             let kind = kinds.number(classes, circuit);
@@ -53,12 +58,17 @@ impl<'a> OrbitCensus<'a> {
             let columns = [kind, best, steps].map(|wire| query.draft.output(wire));
             Ok((query, (checker, kinds, columns)))
         })?;
-        Ok(Self { plan, checker, kinds, columns })
+        let last_query = Query { least_population: sweep.max, ..LastLayer::query(sweep, also) };
+        let last_plan =
+            is_last_apart.then(|| OrbitPlan::new(sweep, &allows, |_| Ok((last_query, ()))));
+        let last_plan = last_plan.transpose()?.map(|(plan, ())| plan);
+        Ok(Self { plan, last_plan, checker, kinds, columns })
     }
 
     /// The least memory, beside that for the result.
     pub fn bytes(&self) -> f64 {
-        self.plan.bytes() + self.checker.bytes() + self.kinds.bytes() + self.count_bytes()
+        let solving = self.last_plan.iter().map(OrbitPlan::bytes).fold(self.plan.bytes(), f64::max);
+        solving + self.checker.bytes() + self.kinds.bytes() + self.count_bytes()
     }
 
     /// The least memory for the counts by kind. Long plays need more.
@@ -71,12 +81,13 @@ impl<'a> OrbitCensus<'a> {
     pub fn take(
         self,
         classes: &ClassNumbers,
+        tally: &mut Tally,
         mut distributions: Distributions,
         spare: f64,
         last: &mut LookAtLast,
-    ) -> Result<(Totals<u128>, Vec<Check>, Tally)> {
+    ) -> Result<(Totals<u128>, Vec<Check>)> {
         let by_kind = Distributions::new((spare + self.count_bytes()) as u64);
-        let Self { plan, mut checker, kinds, columns } = self;
+        let Self { plan, last_plan, mut checker, kinds, columns } = self;
         let Sweep { max, settings, .. } = plan.sweep;
         let shared = Mutex::new(ByKind { layer: BTreeMap::new(), distributions: by_kind });
         let taker = |_| Taker {
@@ -88,8 +99,7 @@ impl<'a> OrbitCensus<'a> {
         };
         let mut takers = (0..rayon::current_num_threads()).map(taker).collect_vec();
 
-        let arrangements = Arrangements::new(&kinds);
-        let mut tally = Tally::default();
+        let arrangements = Arrangements::new(&kinds, &settings.progress)?;
         let totals = plan.run_for(&mut takers, |layer, takers| {
             let inspectors = takers.iter_mut().map(|each| &mut each.inspector);
             checker.close_orbits(layer, inspectors.collect())?;
@@ -106,32 +116,45 @@ impl<'a> OrbitCensus<'a> {
             if shared.distributions.is_outgrown() {
                 return Err(tally.outgrown(settings));
             }
-            if layer.population as u64 == *max {
-                last(&LastLayer::Orbits(layer), classes, &tally);
+            if layer.population as u64 == *max && last_plan.is_none() {
+                last(&LastLayer::Orbits(layer), classes, tally);
             }
             Ok(())
         })?;
+        if let Some(plan) = last_plan {
+            plan.run(|layer| last(&LastLayer::Orbits(layer), classes, tally))?;
+        }
 
         let by_kind = shared.into_inner().unwrap_or_else(PoisonError::into_inner).distributions;
-        for (measure, by_kind) in by_kind.measures.iter().enumerate() {
-            for (kind, values) in &by_kind.iter().chunk_by(|&(kind, ..)| kind) {
-                settings.progress.check()?;
-                let Shares { classes, whole } = arrangements.shares(kind);
-                let values =
-                    values.map(|(_, value, forests)| (value, forests / whole)).collect_vec();
-                for ((class, parts), (value, part)) in
-                    classes.into_iter().cartesian_product(&values)
-                {
-                    distributions.add(measure, class, *value, parts * part);
-                }
-            }
-        }
+        share_out(&by_kind, &arrangements, &mut distributions, &settings.progress)?;
         if distributions.is_outgrown() {
             return Err(tally.outgrown(settings));
         }
         [tally.best, tally.steps] = distributions.measures;
-        Ok((totals, checker.verdicts_by_orbits(totals)?, tally))
+        Ok((totals, checker.verdicts_by_orbits(totals)?))
     }
+}
+
+/// Adds the distributions by kind to those by class.
+fn share_out(
+    by_kind: &Distributions,
+    arrangements: &Arrangements,
+    by_class: &mut Distributions,
+    progress: &Progress,
+) -> Result<()> {
+    for (measure, distribution) in by_kind.measures.iter().enumerate() {
+        for (kind, values) in &distribution.iter().chunk_by(|&(kind, ..)| kind) {
+            progress.check()?;
+            let Shares { classes, whole } = arrangements.shares(kind);
+            let values = values.map(|(_, value, forests)| (value, forests / whole)).collect_vec();
+            for (class, parts) in classes {
+                for &(value, part) in &values {
+                    by_class.add(measure, class, value, parts * part);
+                }
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The counts of all threads, with kinds in place of classes.

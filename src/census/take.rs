@@ -111,11 +111,17 @@ impl<'p> Census<'p> {
         // What memory is left goes half to the counts on their way, and half to the distributions.
         let spare = (sweep.settings.memory_limit() as f64 - Self::bytes(sweep, also)) / 2.0;
         let distributions = Distributions::new((spare + distribution_bytes(sweep)) as u64);
-        let (totals, checks, tally) = match OrbitCensus::plan(sweep, &classes, also) {
-            Ok(census) => census.take(&classes, distributions, spare, last)?,
-            Err(orbits) => {
-                ForestCensus { sweep, also, orbits }.take(&classes, distributions, spare, last)?
-            }
+        let mut tally = Tally::default();
+        tally.layers.reserve_exact(rows(sweep).min(sweep.forests()) as usize);
+        let (totals, checks) = match OrbitCensus::plan(sweep, &classes, also) {
+            Ok(census) => census.take(&classes, &mut tally, distributions, spare, last)?,
+            Err(orbits) => ForestCensus { sweep, also, orbits }.take(
+                &classes,
+                &mut tally,
+                distributions,
+                spare,
+                last,
+            )?,
         };
         Ok(Self { totals, checks, classes, tally })
     }
@@ -132,10 +138,11 @@ impl ForestCensus<'_> {
     fn take(
         self,
         classes: &ClassNumbers,
+        tally: &mut Tally,
         distributions: Distributions,
         spare: f64,
         last: &mut LookAtLast,
-    ) -> Result<(Totals<u128>, Vec<Check>, Tally)> {
+    ) -> Result<(Totals<u128>, Vec<Check>)> {
         let Self { sweep, also, orbits } = self;
         let (query, mut checker, columns) = query(sweep, also);
         let mut plan = sweep.plan(&query)?;
@@ -151,8 +158,6 @@ impl ForestCensus<'_> {
         };
         let mut takers = (0..threads).map(taker).collect_vec();
 
-        let mut tally = Tally::default();
-        tally.layers.reserve_exact(rows(sweep).min(sweep.forests()) as usize);
         let totals = plan.run_for(&mut takers, |layer, takers| {
             checker
                 .close_layer(layer, takers.iter_mut().map(|each| &mut each.inspector).collect())?;
@@ -162,7 +167,7 @@ impl ForestCensus<'_> {
                 return Err(tally.outgrown(&sweep.settings));
             }
             if layer.population as u64 == sweep.max {
-                last(&LastLayer::Forests(layer), classes, &tally);
+                last(&LastLayer::Forests(layer), classes, tally);
             }
             Ok(ControlFlow::Continue(()))
         })?;
@@ -174,7 +179,7 @@ impl ForestCensus<'_> {
             return Err(tally.outgrown(&sweep.settings));
         }
         [tally.best, tally.steps] = shared.measures;
-        Ok((totals.into(), checker.verdicts()?, tally))
+        Ok((totals.into(), checker.verdicts()?))
     }
 }
 

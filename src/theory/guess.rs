@@ -25,6 +25,8 @@ type TimeLeft<'t> = &'t dyn Fn() -> Duration;
 
 /// How many forests each attempt is fitted to.
 const TABLE_SIZES: [f64; 4] = [6e3, 3e4, 1.5e5, 6e5];
+/// The largest population that is fitted to, however few the species.
+const MOST_FITTED: u64 = 2_000;
 /// A fit is checked to this many times its population, within the most forests to check.
 const CHECK_FACTOR: u64 = 5;
 const MOST_TO_CHECK: f64 = 5e7;
@@ -113,8 +115,9 @@ impl Prover<'_> {
             )));
         };
         let has_few_species = self.puzzle.species().len() <= MOST_SPECIES;
-        let first_table = self.sweep_up_to(self.bound_for(Terms::Ranks, TABLE_SIZES[0], 2_000));
-        if ranked::plan(&first_table, objective).is_some() {
+        let first_table =
+            || self.sweep_up_to(self.bound_for(Terms::Ranks, TABLE_SIZES[0], MOST_FITTED));
+        if ranked::has_ranks(self.puzzle) && ranked::plan(&first_table(), objective).is_some() {
             let guess = self.find_in(Terms::Ranks, objective, time_left, prove)?;
             if guess.formula.is_some() || !has_few_species || time_left().is_zero() {
                 return Ok(guess);
@@ -169,7 +172,7 @@ impl Prover<'_> {
             partial: None,
         };
         for size in TABLE_SIZES {
-            let max = self.bound_for(terms, size, 2_000);
+            let max = self.bound_for(terms, size, MOST_FITTED);
             let table = match self.table(terms, objective, max, &forms) {
                 Err(Error::TooLarge { .. }) if guess.partial.is_some() => break,
                 table => table?,

@@ -13,16 +13,17 @@ use crate::expr::{Input, Machine};
 use crate::puzzle::Puzzle;
 use crate::settings;
 
+/// Whether the species are all interchangeable, and few enough. The rest of this file needs that.
+pub fn has_ranks(puzzle: &Puzzle) -> bool {
+    (3..=OrbitPlan::MOST_SPECIES).contains(&puzzle.species().len())
+        && puzzle.interchangeable().len() == 1
+}
+
 /// The plan for a table, if it is to go by orbits.
 pub fn plan<'a>(sweep: &'a Sweep, objective: Objective) -> Option<OrbitPlan<'a>> {
-    let species = sweep.puzzle.species().len();
-    let plan = OrbitPlan::new(sweep, &|_, _| true, |symmetry| {
-        if symmetry.blocks.len() > 1 || species < 3 {
-            return Err("a formula has no ranks within a block".into());
-        }
-        Ok((Query::of_measures([objective.measure()], species), ()))
-    });
-    plan.ok().map(|(plan, ())| plan)
+    let query = Query::of_measures([objective.measure()], sweep.puzzle.species().len());
+    let (plan, ()) = OrbitPlan::new(sweep, &|_, _| true, |_| Ok((query, ()))).ok()?;
+    Some(plan)
 }
 
 pub fn orbits_up_to(puzzle: &Puzzle, max: u64) -> f64 {

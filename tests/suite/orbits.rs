@@ -231,11 +231,13 @@ fn rules_that_differ_by_a_catalyst_or_a_copy_are_not_interchangeable() {
 fn a_report_has_the_same_tables_and_charts_by_orbits() {
     let desk = Desk::new();
     desk.write("vote.rules", "species u a b c d\nx + y -> 2x for x, y in species\n3u -> u");
+    desk.write("turn.rules", "species a b c d e\nx + y -> 2z for x, y, z in species");
     // With 17 species, some of the invariants are left out of the classes.
     for job in [
         "-p k-species --species 5 --max 30",
         "-p k-species --species 17 --max 5",
         "-p vote.rules --max 12",
+        "-p turn.rules --max 14",
     ] {
         let [mut on, mut off] = ["on", "off"].map(|force| {
             let ran = desk
@@ -256,6 +258,28 @@ fn a_report_has_the_same_tables_and_charts_by_orbits() {
             );
         }
         assert!(on == off, "{job}");
+    }
+}
+
+#[test]
+fn a_report_finds_the_same_traps_and_unknown_fates_by_orbits() {
+    let desk = Desk::new();
+    let traps = "species a b c d e\nx + y -> 2x for x, y in species\n4x -> 4x for x in species\n\
+        2x + y -> 0 for x, y in species";
+    desk.write("traps.rules", traps);
+    desk.write(
+        "rises.rules",
+        "species a b c d\n2x -> 3y for x, y in species\n3x -> 0 for x in species",
+    );
+    for (name, key) in [("traps", "/traps/forests"), ("rises", "/unknown")] {
+        let [on, off] = ["on", "off"].map(|force| {
+            let job = format!("report -p {name}.rules --max 11 --json --force orbits={force}");
+            let mut summary = desk.run(&job).json();
+            assert_eq!(summary["claims"].take()[0]["method"] == "orbits", force == "on");
+            summary
+        });
+        assert_eq!(on, off);
+        assert!(on.pointer(key).unwrap().as_u64() > Some(0));
     }
 }
 

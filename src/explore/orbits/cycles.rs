@@ -60,7 +60,7 @@ impl Table {
                     for &link in links.all() {
                         let entry = link.lane as usize * rules + rule;
                         places[entry] = engine.starts[after] as u32 + link.place;
-                        for (own, other) in links.renaming(link) {
+                        for (own, other) in links.renaming(link).enumerate() {
                             renamings[entry * species + own] = other as u8;
                         }
                     }

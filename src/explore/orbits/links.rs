@@ -6,7 +6,7 @@
 use fearless_simd::prelude::*;
 use itertools::Itertools;
 
-use super::numbering::OrbitNumbering;
+use super::numbering::{OrbitNumbering, Position};
 use super::representatives::{Lanes, MOST_LISTED, Representatives};
 use crate::lanes::{MAX_LANES, Vector, Vectors, dispatch, load, splat, store};
 use crate::puzzle::Rule;
@@ -67,8 +67,10 @@ impl Shift {
 /// One move: the lane that it is from, and the place in its layer that it leads to.
 #[derive(Clone, Copy, Default)]
 pub struct Link {
-    pub lane: u32,
+    pub lane: u16,
     pub place: u32,
+    /// Whether the counts had to be sorted, where sets are renamed.
+    reorders: bool,
 }
 
 /// The moves of one rule from some representatives.
@@ -77,8 +79,8 @@ pub struct Links<'a> {
     vectors: Vectors,
     all: Box<[Link; MOST_LISTED]>,
     len: usize,
-    /// By position: the first position that has its count once the move is made and the counts are
-    /// sorted. It is empty unless sets are renamed.
+    /// By species: the first of its block that has its count once the move is made and the counts
+    /// are sorted. It is empty unless sets are renamed.
     landings: Vec<Lanes>,
     /// Scratch space for one vector: its sorted counts, and then their indices in the table.
     sorted: Vec<[i16; MAX_LANES]>,
@@ -103,17 +105,21 @@ impl<'a> Links<'a> {
     }
 
     /// For each species, the one that stands for it in the representative that a link leads to.
-    pub fn renaming(&self, link: Link) -> impl Iterator<Item = (usize, usize)> {
-        let positions = &self.numbering.positions;
-        positions.iter().zip(&self.landings).map(move |(own, landings)| {
-            (own.species, positions[landings[link.lane as usize] as usize].species)
-        })
+    pub fn renaming(&self, link: Link) -> impl Iterator<Item = usize> {
+        self.landings.iter().map(move |landings| landings[usize::from(link.lane)] as usize)
     }
 
     /// A set of species at the representative that a link leads to, as it is after the move itself.
     #[inline(always)]
     pub fn renamed(&self, link: Link, set: i64) -> i64 {
-        self.renaming(link).map(|(own, other)| ((set >> other) & 1) << own).sum()
+        if !link.reorders {
+            return set;
+        }
+        let mut renamed = 0;
+        for (own, other) in self.renaming(link).enumerate() {
+            renamed |= ((set >> other) & 1) << own;
+        }
+        renamed
     }
 
     /// Finds the moves of a rule, which must lead to a layer within the bound.
@@ -125,7 +131,8 @@ impl<'a> Links<'a> {
     #[inline(always)]
     fn find_in<S: Simd>(&mut self, simd: S, shift: &Shift, from: &Representatives) {
         let lanes = Vector::<i16, S>::LEN;
-        let twins = if self.landings.is_empty() { &shift.twins[..] } else { &[] };
+        let renames = !self.landings.is_empty();
+        let twins = if renames { &[] } else { &shift.twins[..] };
         for first in (0..from.len()).step_by(lanes) {
             let mut wanted: u64 = (1 << lanes.min(from.len() - first)) - 1;
             for &(at, least) in &shift.guard {
@@ -140,11 +147,9 @@ impl<'a> Links<'a> {
                 continue;
             }
             self.sort(simd, shift, from, first);
-            if !self.landings.is_empty() {
-                self.find_landings(simd, shift, from, first);
-            }
+            let reordered = if renames { self.find_landings(simd, shift, from, first) } else { 0 };
             self.turn_into_indices(simd, from.population.wrapping_add_signed(shift.growth));
-            self.add_places(first, wanted);
+            self.add_places(first, wanted, reordered);
         }
     }
 
@@ -162,7 +167,8 @@ impl<'a> Links<'a> {
         }
     }
 
-    /// A count lands after those of its block that are smaller.
+    /// A count lands after those of its block that are smaller. Gives a bit for each lane in which
+    /// the sort has moved some count.
     #[inline(always)]
     fn find_landings<S: Simd>(
         &mut self,
@@ -170,18 +176,22 @@ impl<'a> Links<'a> {
         shift: &Shift,
         from: &Representatives,
         first: usize,
-    ) {
-        let one = splat::<i16, S>(simd, 1);
+    ) -> u64 {
+        let positions = &self.numbering.positions;
+        let mut reordered = 0;
         for &Entry { position: at, change, .. } in &shift.entries {
             let own = load(simd, &from.counts[at][first..]) + splat::<i16, S>(simd, change.into());
-            let position = self.numbering.positions[at];
-            let block = at - position.index..at + position.coin;
-            let mut landing = splat::<i16, S>(simd, block.start as i64);
-            for other in &self.sorted[block] {
-                landing = load(simd, &other[..]).simd_lt(own).select(landing + one, landing);
+            reordered |= own.simd_ne(load(simd, &self.sorted[at][..])).to_bitmask();
+            let Position { species, index, coin } = positions[at];
+            let start = at - index;
+            let mut landing = splat::<i16, S>(simd, positions[start].species as i64);
+            for (other, next) in self.sorted[start..].iter().zip(&positions[start + 1..at + coin]) {
+                let is_smaller = load(simd, &other[..]).simd_lt(own);
+                landing = is_smaller.select(splat::<i16, S>(simd, next.species as i64), landing);
             }
-            store::<i16, S>(landing, &mut self.landings[at][first..]);
+            store::<i16, S>(landing, &mut self.landings[species][first..]);
         }
+        reordered
     }
 
     #[inline(always)]
@@ -199,9 +209,9 @@ impl<'a> Links<'a> {
         }
     }
 
-    /// Adds a link for each lane whose bit is set.
+    /// Adds a link for each lane that is `wanted`.
     #[inline(always)]
-    fn add_places(&mut self, first: usize, mut wanted: u64) {
+    fn add_places(&mut self, first: usize, mut wanted: u64, reordered: u64) {
         let table = &*self.numbering.earlier;
         // The last rest is always zero.
         let indices = &self.sorted[..self.sorted.len() - 1];
@@ -213,7 +223,8 @@ impl<'a> Links<'a> {
             for index in indices {
                 place += table[usize::from(index[lane] as u16)];
             }
-            self.all[len] = Link { lane: (first + lane) as u32, place };
+            let reorders = (reordered >> lane) & 1 == 1;
+            self.all[len] = Link { lane: (first + lane) as u16, place, reorders };
             len += 1;
         }
         self.len = len;

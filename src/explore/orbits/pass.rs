@@ -40,7 +40,7 @@ pub struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    /// Runs on one layer of a band. If the pass reads, there is a reader for each thread.
+    /// Runs on one layer of a band. There is a reader for each thread, or none at all.
     pub fn run(
         &self,
         band: &mut Band,

@@ -24,7 +24,7 @@ impl OrbitPlan<'_> {
         mut visit: impl FnMut(&OrbitLayer, &mut [R]) -> Result<()>,
     ) -> Result<Totals<u128>> {
         let mut totals = Totals::default();
-        self.run(&mut |pass, band, population| {
+        self.run_bands(&mut |pass, band, population| {
             let threads = readers.iter_mut().map(|reader| reader as &mut dyn OrbitReader);
             totals += pass.run(band, population, threads.collect())?;
             visit(&OrbitLayer { population, engine: pass.engine, band }, readers)
@@ -32,8 +32,20 @@ impl OrbitPlan<'_> {
         Ok(totals)
     }
 
+    /// As [`Self::run_for`], with no readers.
+    pub fn run(&self, mut visit: impl FnMut(&OrbitLayer)) -> Result<()> {
+        self.run_bands(&mut |pass, band, population| {
+            pass.run(band, population, Vec::new())?;
+            visit(&OrbitLayer { population, engine: pass.engine, band });
+            Ok(())
+        })
+    }
+
     /// `finish` is given each layer, with the last pass that it needs.
-    fn run(&self, finish: &mut dyn FnMut(&Pass, &mut Band, usize) -> Result<()>) -> Result<()> {
+    fn run_bands(
+        &self,
+        finish: &mut dyn FnMut(&Pass, &mut Band, usize) -> Result<()>,
+    ) -> Result<()> {
         self.admit_forests()?;
         let settings = &self.sweep.settings;
         settings.paths.announce(&self.summary);
@@ -49,7 +61,7 @@ impl OrbitPlan<'_> {
         let layers = if self.is_one_band() { end } else { 1 };
         // Finished bands, the most recent first.
         let mut below = VecDeque::<Band>::new();
-        for firsts in &(0..end).step_by(layers).chunks(self.bands_at_once) {
+        for firsts in &(self.first_layer..end).step_by(layers).chunks(self.bands_at_once) {
             let mut bands =
                 firsts.map(|first| Band::new(engine, first..first + layers)).collect_vec();
             let lower = below.iter().map(|band| &band.planes[..]);

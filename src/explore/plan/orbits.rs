@@ -13,8 +13,6 @@ use crate::puzzle::{Rule, Trend};
 
 /// An orbit costs several times what a forest of a sweep does, so it has to stand for so many.
 const LEAST_SAVING: f64 = 20.0;
-/// A set of species is one integer.
-const MOST_SPECIES: usize = 62;
 /// The orbits of a band are numbered in 32 bits.
 const MOST_IN_BAND: f64 = i32::MAX as f64;
 
@@ -29,12 +27,16 @@ pub struct OrbitPlan<'a> {
     /// The rules that apply to some forest within the bound.
     pub rules: Vec<&'a Rule>,
     pub layout: Layout<'a>,
+    /// The first layer that is solved.
+    pub first_layer: usize,
     pub bands_at_once: usize,
     /// How many orbits each layer has.
     sizes: Vec<f64>,
 }
 
 impl<'a> OrbitPlan<'a> {
+    /// A set of species is one integer.
+    pub const MOST_SPECIES: usize = 62;
     /// The moves and the steps of so many forests add up within 128 bits.
     pub const MOST_FORESTS: f64 = 1e30;
 
@@ -68,8 +70,11 @@ impl<'a> OrbitPlan<'a> {
             max: max as i64,
             has_bound: true,
             // No way that counts passes an orbit twice.
-            most_moves: if puzzle.trend() == Trend::Falls { max } else { orbits as u64 }
-                .min(1 << 60) as i64,
+            most_moves: if puzzle.trend() == Trend::Falls {
+                max as i64
+            } else {
+                orbits.min(1e18) as i64
+            },
             least_width: Width::Bits8,
             has_whole_sets: true,
             equal_drop: puzzle.equal_drop(),
@@ -77,11 +82,13 @@ impl<'a> OrbitPlan<'a> {
         };
         let rules = puzzle.rules().iter().filter(|rule| rule.animals_taken() <= max).collect();
         let layout = Layout::new(&query, limits);
-        let mut plan = Self { sweep, summary, symmetry, rules, layout, bands_at_once: 1, sizes };
+        let first_layer = query.first_layer(puzzle) as usize;
+        let mut plan =
+            Self { sweep, summary, symmetry, rules, layout, first_layer, bands_at_once: 1, sizes };
         if let Some(reason) = plan.obstacle() {
             return Err(impossible(reason.into()));
         }
-        if plan.trend() == Trend::Stays && plan.has_cycles() {
+        if plan.trend() == Trend::Stays && plan.has_cycles() && first_layer < max as usize {
             // The backward BFS takes one thread, but no move joins these layers.
             let room = sweep.settings.memory_limit() as f64 / 2.0 / plan.bytes();
             plan.bands_at_once = rayon::current_num_threads().min(room as usize).max(1);
@@ -113,8 +120,9 @@ impl<'a> OrbitPlan<'a> {
         Err(Error::Input(format!("{job} is past the limit of 10^30 forests")))
     }
 
+    /// How many orbits are solved.
     pub fn orbits(&self) -> f64 {
-        self.sizes.iter().sum()
+        self.sizes[self.first_layer..].iter().sum()
     }
 
     fn trend(&self) -> Trend {
@@ -201,8 +209,8 @@ fn symmetry(sweep: &Sweep, allows: &dyn Fn(usize, usize) -> bool) -> Result<Symm
     if settings.reference {
         return Err("the reference looks at every forest".into());
     }
-    if species > MOST_SPECIES {
-        return Err(format!("there are more than {MOST_SPECIES} species"));
+    if species > OrbitPlan::MOST_SPECIES {
+        return Err(format!("there are more than {} species", OrbitPlan::MOST_SPECIES));
     }
     if puzzle.interchangeable().len() == species {
         return Err("no two species are interchangeable in the rules".into());

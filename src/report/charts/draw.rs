@@ -240,7 +240,7 @@ fn tick_label(value: f64) -> String {
     format!("{}{suffix}", value / unit)
 }
 
-fn shortened(text: &str, most: usize) -> String {
+pub(super) fn shortened(text: &str, most: usize) -> String {
     let text = text.replace(char::is_control, " ");
     if text.chars().count() <= most {
         text

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use plotters::style::RGBColor;
 
 use super::PALETTE;
+use super::draw::shortened;
 use crate::census::Tally;
 use crate::puzzle::ClassNumbers;
 
@@ -16,6 +17,17 @@ pub struct Groups {
     pub(super) of_class: Vec<usize>,
 }
 
+/// A legend cuts a longer name short.
+const LONGEST_NAME: usize = 30;
+
+/// Names a group by its ends. Long ones are cut, or else the group would look like its first class.
+fn name(ends: &[String]) -> String {
+    match ends.join(" to ") {
+        whole if ends.len() == 1 || whole.chars().count() <= LONGEST_NAME => whole,
+        _ => ends.iter().map(|end| shortened(end, 9)).join(" to "),
+    }
+}
+
 impl Groups {
     pub fn new(classes: &ClassNumbers, tally: &Tally) -> Self {
         let present = tally.classes.keys().copied().collect_vec();
@@ -24,7 +36,7 @@ impl Groups {
         for (group, members) in present.chunks(size).enumerate() {
             members.iter().for_each(|&class| groups.of_class[class] = group);
             let ends = [members[0], members[members.len() - 1]].into_iter().dedup();
-            groups.names.push(ends.map(|class| classes.label(class as u64)).join(" to "));
+            groups.names.push(name(&ends.map(|class| classes.label(class as u64)).collect_vec()));
         }
         groups
     }
