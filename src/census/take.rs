@@ -233,7 +233,9 @@ fn query<'a>(sweep: &'a Sweep, also: &[Measure]) -> (Query, Checker<'a>, [usize;
     let circuit = &mut query.draft.circuit;
     let class = match query.labels[..] {
         // The engine has this number in a plane already.
-        [_] if !classes.is_merged() => circuit.unbounded(Input::Label(0)),
+        [_] if !classes.is_merged() && !sweep.puzzle.has_finer_classes(sweep.max) => {
+            circuit.unbounded(Input::Label(0))
+        }
         _ => classes.number(circuit, Circuit::unbounded).value,
     };
     let [best, steps] =

@@ -225,10 +225,9 @@ fn add_class(sweep: &Sweep, query: &mut Query, faults: &mut Vec<Wire>) -> Output
         faults.extend(word.faults);
     }
     let mut outputs = Outputs::default();
-    for rule in puzzle.rules().iter().filter(|rule| rule.growth() > 0) {
+    for (rule, keeps) in puzzle.keeps_class_past(max, &mut query.draft.circuit) {
         let circuit = &mut query.draft.circuit;
         let leaves = rule.leaves(max as i64, circuit, Circuit::unbounded);
-        let keeps = puzzle.keeps_class(rule, circuit, Circuit::unbounded);
         let changes = circuit.both(leaves.into(), keeps.negated());
         faults.extend(changes.faults);
         outputs.failing.push(query.draft.output(changes.value));

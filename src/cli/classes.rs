@@ -26,9 +26,6 @@ impl Arguments {
         let out = &mut context.out;
         let invariants = puzzle.invariants();
         let stable = puzzle.stable_families();
-        let is_kept =
-            |invariant: &Invariant| puzzle.rules().iter().all(|rule| invariant.is_kept_by(rule));
-        assert!(invariants.iter().all(is_kept), "a bug: some rule changes a derived invariant");
         let families = stable.families.iter().map(ToString::to_string).collect_vec();
         if self.json {
             let describe = |invariant: &Invariant| {

@@ -1,6 +1,5 @@
 //! The class of a forest: the label that the file declares, or else the values of the invariants.
 
-use std::cell::LazyCell;
 use std::fmt::Display;
 use std::ops::Range;
 
@@ -61,14 +60,9 @@ impl Puzzle {
     /// Whether a move changes the class just if it does with two interchangeable species swapped.
     ///
     /// Declared classes must be kept by the swap. Derived ones need not be: whether a move changes
-    /// an invariant depends on its rule alone, so it is enough that no rule does.
+    /// an invariant depends on its rule alone, and each is checked against every rule when derived.
     pub(crate) fn class_allows_swap(&self) -> impl Fn(usize, usize) -> bool {
-        let is_kept = |each: &Invariant| self.rules().iter().all(|rule| each.is_kept_by(rule));
-        let are_all_kept = LazyCell::new(move || self.class_invariants().all(is_kept));
-        move |a, b| match &self.declared {
-            Some(declared) => declared.outline.allows_swap(a, b),
-            None => *are_all_kept,
-        }
+        |a, b| self.declared.as_ref().is_none_or(|declared| declared.outline.allows_swap(a, b))
     }
 
     /// The label that the invariants give a forest.
@@ -97,6 +91,7 @@ impl Puzzle {
 
     /// The class of the forests up to `max`, as numbers that are all equal just if the classes are.
     /// Each comes with how many values it has. Where one is enough, it is the class's number.
+    /// Where [`Self::has_finer_classes`], they are those of the finer class.
     pub(crate) fn class_words(&self, max: u64, circuit: &mut Circuit) -> Vec<(Term, u64)> {
         /// A word takes no further digit past 32-bit lanes.
         const MOST_VALUES: u64 = 1 << 30;
@@ -105,6 +100,9 @@ impl Puzzle {
         };
         if let Some(declared) = &self.declared {
             return vec![word(ClassNumbers::Declared(declared), circuit)];
+        }
+        if self.has_finer_classes(max) {
+            return vec![self.finer_class_word(max, circuit)];
         }
         let mut words = Vec::new();
         let mut digits = Vec::new();
@@ -130,6 +128,17 @@ impl Puzzle {
         }
         words.push(word(ClassNumbers::Derived(digits), circuit));
         words
+    }
+
+    /// Each rule that can lead past the population `max`, with the condition that its move keeps
+    /// the class or does not apply.
+    pub(crate) fn keeps_class_past(&self, max: u64, circuit: &mut Circuit) -> Vec<(&Rule, Term)> {
+        let raising = self.rules_up_to(max).filter(|rule| rule.growth() > 0).collect_vec();
+        if self.has_finer_classes(max) {
+            return self.keeps_finer_class(&raising, circuit);
+        }
+        let keeps = |rule| (rule, self.keeps_class(rule, circuit, Circuit::unbounded));
+        raising.into_iter().map(keeps).collect()
     }
 
     /// The condition that a move of `rule` keeps the class of the forest that `bind` supplies,

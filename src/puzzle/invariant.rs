@@ -6,7 +6,7 @@ use num_integer::Integer;
 use num_traits::{One, Signed, ToPrimitive, Zero};
 
 use super::Rule;
-use super::lattice::{self, Vector, add_multiple};
+use super::lattice::{Vector, add_multiple};
 use crate::expr::{Arithmetic, Bind, Circuit, Input, Wire};
 
 /// A weighted sum of the counts that no move changes, exactly or modulo some number.
@@ -30,12 +30,21 @@ impl Invariant {
 
     /// The value at a forest.
     pub fn value(&self, counts: &[u64]) -> BigInt {
-        self.residue(self.weights.iter().map(|(&species, weight)| weight * counts[species]).sum())
+        // A forest of many species has few of them, and a zero is quicker to pass than a weight.
+        let sum = if 8 * self.weights.len() > counts.len() {
+            let present = counts.iter().enumerate().filter(|(_, count)| **count > 0);
+            present.filter_map(|(species, count)| Some(self.weights.get(&species)? * count)).sum()
+        } else {
+            let present = self.weights.iter().filter(|(species, _)| counts[**species] > 0);
+            present.map(|(&species, weight)| weight * counts[species]).sum()
+        };
+        self.residue(sum)
     }
 
     /// Whether a move of `rule` leaves the value as it is.
     pub fn is_kept_by(&self, rule: &Rule) -> bool {
-        self.residue(dot(&lattice::change_of(rule), &self.weights)).is_zero()
+        let term = |(species, change): &(usize, i64)| Some(self.weights.get(species)? * change);
+        self.residue(rule.changes().iter().filter_map(term).sum()).is_zero()
     }
 
     pub(crate) fn is_population(&self) -> bool {
@@ -74,27 +83,32 @@ impl Invariant {
     }
 
     /// [`Self::value`] in gates, if the invariant is small enough.
-    pub(crate) fn build(&self, circuit: &mut Circuit, mut bind: impl Bind) -> Option<Wire> {
+    pub(crate) fn build(&self, circuit: &mut Circuit, bind: impl Bind) -> Option<Wire> {
         let (weights, modulus) = self.small()?;
-        let terms = weights.into_iter().map(|(species, weight)| {
-            let count = bind(circuit, Input::Count(species));
-            circuit.with_constant(Arithmetic::Mul, count, weight)
-        });
-        let terms = terms.collect_vec();
-        let sum = circuit.sum(terms);
-        Some(if modulus == 0 { sum } else { circuit.with_constant(Arithmetic::Rem, sum, modulus) })
+        let sum = weighted_sum(&weights, circuit, bind);
+        Some(remainder(sum, modulus, circuit))
     }
 
     fn residue(&self, value: BigInt) -> BigInt {
-        if self.modulus.is_zero() { value } else { value.mod_floor(&self.modulus) }
+        if self.modulus.is_zero() || value.is_zero() {
+            value
+        } else {
+            value.mod_floor(&self.modulus)
+        }
     }
 
     /// The same kind of invariant, with the weights `scale * self + factor * other`.
     pub(super) fn combined(&self, scale: i64, factor: &BigInt, other: &Vector) -> Self {
         let mut weights = self.weights.iter().map(|(&s, weight)| (s, weight * scale)).collect();
         add_multiple(&mut weights, factor, other);
+        Self { weights, modulus: self.modulus.clone(), species: self.species }.reduced()
+    }
+
+    /// The same invariant, with its weights below its modulus.
+    pub(super) fn reduced(mut self) -> Self {
+        let weights = std::mem::take(&mut self.weights);
         let residues = weights.into_iter().map(|(s, weight)| (s, self.residue(weight)));
-        Self { weights: residues.filter(|(_, weight)| !weight.is_zero()).collect(), ..self.clone() }
+        Self { weights: residues.filter(|(_, weight)| !weight.is_zero()).collect(), ..self }
     }
 
     /// Smaller is easier to read: small weights, few of them negative, early species first.
@@ -109,4 +123,23 @@ impl Invariant {
 
 pub(super) fn dot(short: &Vector, long: &Vector) -> BigInt {
     short.iter().filter_map(|(column, value)| Some(value * long.get(column)?)).sum()
+}
+
+/// The counts that `bind` supplies, each times the weight of its species, added up in gates.
+pub(super) fn weighted_sum(
+    weights: &[(usize, i64)],
+    circuit: &mut Circuit,
+    mut bind: impl Bind,
+) -> Wire {
+    let terms = weights.iter().map(|&(species, weight)| {
+        let count = bind(circuit, Input::Count(species));
+        circuit.with_constant(Arithmetic::Mul, count, weight)
+    });
+    let terms = terms.collect_vec();
+    circuit.sum(terms)
+}
+
+/// A modulus of zero leaves the sum as it is.
+pub(super) fn remainder(sum: Wire, modulus: i64, circuit: &mut Circuit) -> Wire {
+    if modulus == 0 { sum } else { circuit.with_constant(Arithmetic::Rem, sum, modulus) }
 }

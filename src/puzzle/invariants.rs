@@ -12,9 +12,9 @@ use num_integer::Integer;
 use num_traits::{One, Signed, ToPrimitive, Zero};
 
 use super::invariant::{Invariant, dot};
-use super::lattice::{Lattice, Vector, add_multiple};
-use super::smith::{self, Matrix};
-use super::{Puzzle, Trend};
+use super::lattice::{Lattice, Quotient, Vector, add_multiple};
+use super::smith;
+use super::{Puzzle, Rule, Trend};
 
 /// Shortening compares all pairs, and nobody reads a larger basis.
 const MOST_TO_SHORTEN: usize = 40;
@@ -51,10 +51,26 @@ impl Invariant {
     }
 }
 
+/// A basis of the invariants of some rules, over the species that they change.
+/// It is the quickest to find, and not meant to be read.
+pub(super) fn any_basis(rules: &[&Rule], species: usize) -> Vec<Invariant> {
+    let changed = rules.iter().flat_map(|rule| rule.changes()).map(|&(species, _)| species);
+    let changed = changed.sorted_unstable().dedup().collect_vec();
+    let place = |species: usize| changed.partition_point(|&other| other < species);
+    let row = |rule: &&Rule| rule.changes().iter().map(|&(s, by)| (place(s), by)).collect();
+    let basis = Quotient::new(rules.iter().map(row), changed.len()).basis();
+    let invariant = |(weights, modulus): (Vector, BigInt)| {
+        let weights = weights.into_iter().map(|(at, weight)| (changed[at], weight)).collect();
+        Invariant { weights, modulus, species }.reduced()
+    };
+    let rows = basis.iter().map(|(pivot, row)| (*pivot, row));
+    generators(rows, changed.len()).into_iter().map(invariant).collect()
+}
+
 fn derive(puzzle: &Puzzle) -> Vec<Invariant> {
     let species = puzzle.species().len();
     let invariant = |weights, modulus| Invariant { weights, modulus, species };
-    let (exact, modular): (Vec<_>, Vec<_>) = generators(puzzle.lattice(), species)
+    let (exact, modular): (Vec<_>, Vec<_>) = generators(puzzle.lattice().rows(), species)
         .into_iter()
         .partition(|(_, modulus)| modulus.is_zero());
 
@@ -66,7 +82,7 @@ fn derive(puzzle: &Puzzle) -> Vec<Invariant> {
         basis[0].weights = (0..species).map(|species| (species, 1.into())).collect();
     }
     let modular = modular.into_iter().map(|(weights, modulus)| invariant(weights, modulus));
-    basis.extend(modular.map(|raw| raw.combined(1, &0.into(), &Vector::new())));
+    basis.extend(modular.map(Invariant::reduced));
 
     let (fixed, size) = (usize::from(keeps_population), basis.len());
     for _ in (0..MOST_PASSES).filter(|_| size <= MOST_TO_SHORTEN) {
@@ -80,33 +96,38 @@ fn derive(puzzle: &Puzzle) -> Vec<Invariant> {
             *invariant = invariant.combined(-1, &0.into(), &Vector::new());
         }
     }
+    let is_kept = |each: &Invariant| puzzle.rules.iter().all(|rule| each.is_kept_by(rule));
+    assert!(basis.iter().all(is_kept), "a bug: some rule changes a derived invariant");
     basis
 }
 
 /// Weights with their modulus, which together generate every invariant.
-fn generators(lattice: &Lattice, species: usize) -> Vec<(Vector, BigInt)> {
+/// `basis` has rows with their pivots' columns, and no other row has the column of a pivot of 1.
+fn generators<'l>(
+    basis: impl Iterator<Item = (usize, &'l Vector)>,
+    species: usize,
+) -> Vec<(Vector, BigInt)> {
     let (unit_rows, core_rows): (Vec<_>, Vec<_>) =
-        lattice.rows().partition(|(pivot, row)| row[pivot].is_one());
-    let core: BTreeSet<usize> = core_rows.iter().flat_map(|(_, row)| row.keys().copied()).collect();
-    let dense =
-        |row: &Vector| core.iter().map(|c| row.get(c).cloned().unwrap_or_default()).collect();
-    let mut matrix: Matrix = core_rows.iter().map(|(_, row)| dense(row)).collect();
-    matrix.extend(smith::identity(core.len()));
-    smith::diagonalise(&mut matrix, core_rows.len(), core.len());
+        basis.partition(|(pivot, row)| row[pivot].is_one());
+    let core = core_rows.iter().flat_map(|(_, row)| row.keys().copied()).sorted().dedup();
+    let core = core.collect_vec();
+    let place = |species: &usize| core.partition_point(|other| other < species);
+    let renumbered =
+        |row: &Vector| row.iter().map(|(s, entry)| (place(s), entry.clone())).collect();
+    let unit = |species: usize| Vector::from([(species, 1.into())]);
+    let mut transform = core.iter().copied().map(unit).collect_vec();
+    let matrix = core_rows.iter().map(|(_, row)| renumbered(row)).collect();
+    let diagonal = smith::diagonalise(matrix, &mut transform);
 
-    let (diagonal, transform) = matrix.split_at(core_rows.len());
-    let from_core = (0..core.len()).map(|column| {
-        let weights = core.iter().zip(transform).map(|(&s, row)| (s, row[column].clone()));
-        let modulus = diagonal.get(column).map_or(BigInt::zero(), |row| row[column].clone());
-        (weights.filter(|(_, weight)| !weight.is_zero()).collect::<Vector>(), modulus)
-    });
+    let moduli = diagonal.into_iter().chain(std::iter::repeat(BigInt::zero()));
+    let from_core = transform.into_iter().zip(moduli);
     let pivots: BTreeSet<usize> = unit_rows.iter().map(|&(pivot, _)| pivot).collect();
-    let free = (0..species).filter(|s| !core.contains(s) && !pivots.contains(s));
-    let from_free = free.map(|species| (Vector::from([(species, 1.into())]), BigInt::zero()));
+    let free = (0..species).filter(|s| core.binary_search(s).is_err() && !pivots.contains(s));
+    let from_free = free.map(|species| (unit(species), BigInt::zero()));
 
     let mut unit_columns = vec![Vector::new(); species];
     for &(pivot, row) in &unit_rows {
-        for (&column, value) in row.range(pivot + 1..) {
+        for (&column, value) in row.iter().filter(|&(&column, _)| column != pivot) {
             unit_columns[column].insert(pivot, -value);
         }
     }
@@ -125,8 +146,8 @@ fn shorten(basis: &mut [Invariant], at: usize) -> bool {
     let modulus = own.modulus.to_i64().unwrap_or(i64::MAX);
     let multiples = || (1..modulus.min(MOST_MULTIPLES)).chain([-1]);
     let units = multiples().filter(|scale| scale.gcd(&modulus) == 1);
-    let mut candidates =
-        units.map(|unit| own.combined(unit, &0.into(), &Vector::new())).collect_vec();
+    let nothing = Vector::new();
+    let mut changes = units.map(|unit| (unit, BigInt::zero(), &nothing)).collect_vec();
     for (_, other) in basis.iter().enumerate().filter(|&(place, _)| place != at) {
         let factors = match (modulus, other.modulus.is_zero()) {
             (0, false) => Vec::new(),
@@ -140,9 +161,11 @@ fn shorten(basis: &mut [Invariant], at: usize) -> bool {
                 multiples().take(8).map(|multiple| &step * multiple).collect()
             }
         };
-        candidates.extend(factors.iter().map(|factor| own.combined(1, factor, &other.weights)));
+        changes.extend(factors.into_iter().map(|factor| (1, factor, &other.weights)));
     }
-    let neatest = candidates.into_iter().min_by_key(Invariant::clumsiness);
+    let candidates =
+        changes.iter().map(|(scale, factor, other)| own.combined(*scale, factor, other));
+    let neatest = candidates.min_by_key(Invariant::clumsiness);
     let better = neatest.filter(|neatest| neatest.clumsiness() < own.clumsiness());
     better.map(|better| basis[at] = better).is_some()
 }

@@ -3,6 +3,7 @@
 mod builtin;
 mod classes;
 mod declared;
+mod finer_classes;
 mod interchangeable;
 mod invariant;
 mod invariants;

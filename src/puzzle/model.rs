@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use itertools::Itertools;
 
-use super::lattice::{self, Lattice};
+use super::lattice::{Lattice, Quotient};
 use super::{Declared, Invariant, Rule, typed_forest};
 use crate::error::{Error, Result};
 use crate::expr::syntax::{self, Form, Syntax};
@@ -233,6 +233,7 @@ impl Puzzle {
 
     /// All whole combinations of the rules' changes.
     pub(crate) fn lattice(&self) -> &Lattice {
-        self.lattice.get_or_init(|| Lattice::spanned_by(self.rules.iter().map(lattice::change_of)))
+        let changes = self.rules.iter().map(|rule| rule.changes().to_vec());
+        self.lattice.get_or_init(|| Quotient::new(changes, self.species.len()).into_lattice())
     }
 }

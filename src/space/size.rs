@@ -2,8 +2,10 @@
 
 /// How many forests of so many species have one population. It is exact below 2^53.
 pub fn layer_size(species: usize, population: u64) -> f64 {
-    let (others, population) = (species as u64 - 1, population as f64);
-    (1..=others).fold(1.0, |size, step| (size * (population + step as f64) / step as f64).round())
+    let others = species as u64 - 1;
+    let larger = others.max(population) as f64;
+    let steps = 1..=others.min(population);
+    steps.fold(1.0, |size, step| (size * (larger + step as f64) / step as f64).round())
 }
 
 /// How many forests have a population up to `max`. It is exact below 2^53.

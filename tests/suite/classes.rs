@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use itertools::Itertools;
-use magic_forest::{Puzzle, Sweep};
+use magic_forest::{FastPath, Forest, Paths, Puzzle, Settings, Sweep, Verdict};
 use num_bigint::BigInt;
 
 use crate::support::*;
@@ -94,4 +94,48 @@ fn stable_families_are_just_the_stable_forests() {
             );
         }
     }
+}
+
+#[test]
+fn many_species_are_checked_and_classed_up_to_one_animal_as_by_the_reference() {
+    let mut random = Rng::with_seed(14);
+    let paths = Paths::default().force(FastPath::Orbits, false);
+    let swept = Settings { paths, ..Settings::default() };
+    let reference = Settings { reference: true, ..Settings::default() };
+    for (max, rules, most) in itertools::iproduct!([0, 1], [5, 70, 150, 900], [1, 2, 3]) {
+        let mut side = || {
+            let animals = (0..random.usize(..=most)).map(|_| format!("x{}", random.usize(1..71)));
+            animals.pad_using(1, |_| "0".into()).join(" + ")
+        };
+        let sides = (0..rules).map(|_| (side(), side())).filter(|(takes, gives)| takes != gives);
+        let rules = sides.map(|(takes, gives)| format!("{takes} -> {gives}")).join("|");
+        let many = puzzle(&format!("species x1..x70 | {rules}"));
+        let forests = fates(&Sweep::new(&many, max)).into_iter().map(|(forest, _)| forest);
+        let applying = |forest: Forest| many.rules().iter().filter(|r| r.applies(&forest)).count();
+        let moves: usize = forests.map(applying).sum();
+        let check = Sweep::new(&many, max).with(&swept).check().unwrap().remove(0);
+        assert_eq!((check.checked as usize, check.verdict), (moves, Verdict::Holds), "{rules}");
+        let plain = Sweep::new(&many, max).with(&reference).check().unwrap().remove(0);
+        assert_eq!((plain.checked, plain.verdict), (check.checked, check.verdict));
+    }
+}
+
+#[test]
+fn a_census_of_many_species_has_the_classes_of_all_the_rules() {
+    let chain = (1..70).map(|at| format!("2 x{at} -> x{at} + x{}", at + 1)).join("|");
+    let many = puzzle(&format!("species x1..x70 | x1 -> x2 | 3 x1 -> 0 | {chain}"));
+    let paths = Paths::default().force(FastPath::Orbits, false);
+    let settings = Settings { paths, ..Settings::default() };
+    let census = Sweep::new(&many, 1).with(&settings).census().unwrap();
+    let classes = census.by_best().map(|(class, _, forests)| (class, forests as usize));
+    assert_eq!(classes.collect_vec(), [("c0".to_owned(), 1), ("c1".to_owned(), 70)]);
+}
+
+#[test]
+fn a_long_ring_has_as_many_classes_as_its_lucas_number_says() {
+    // The determinant of `a + b -> c` round a ring of odd length is that Lucas number.
+    let start = (BigInt::from(2), BigInt::from(1));
+    let (lucas, _) = (0..1001).fold(start, |(now, next), _| (next.clone(), now + next));
+    let ring = puzzle("species x1..x1001 | a + b -> c for a, b, c in ring");
+    assert_eq!(ring.invariants().iter().map(|each| each.modulus()).product::<BigInt>(), lucas);
 }

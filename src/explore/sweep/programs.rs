@@ -44,7 +44,8 @@ fn invariants(
     geometry: &Geometry,
 ) -> Vec<(Wire, WeightedSum)> {
     let puzzle = layout.limits.puzzle;
-    if puzzle.class_labels().is_some() || !layout.has_labels() {
+    let is_finer = puzzle.has_finer_classes(layout.limits.max as u64);
+    if puzzle.class_labels().is_some() || is_finer || !layout.has_labels() {
         return Vec::new();
     }
     let counts = Some(Bounds::new(0, layout.limits.max));

@@ -3,19 +3,12 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{Signed, Zero};
 
-use super::rule::Rule;
-
 /// The entries that are not zero, by column.
 pub type Vector = BTreeMap<usize, BigInt>;
-
-pub fn change_of(rule: &Rule) -> Vector {
-    rule.changes().iter().map(|&(species, change)| (species, change.into())).collect()
-}
 
 /// `target += factor * source`
 pub fn add_multiple(target: &mut Vector, factor: &BigInt, source: &Vector) {
@@ -32,7 +25,7 @@ pub fn add_multiple(target: &mut Vector, factor: &BigInt, source: &Vector) {
 }
 
 /// All whole combinations of some vectors.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Lattice {
     /// Each basis row under its first column, the pivot. A pivot is positive, and the entries
     /// above it are not negative and smaller than it.
@@ -40,6 +33,7 @@ pub struct Lattice {
 }
 
 impl Lattice {
+    /// Inserts the vectors one by one, which suits a few of them.
     pub fn spanned_by(vectors: impl IntoIterator<Item = Vector>) -> Self {
         let mut vectors: Vec<Vector> = vectors.into_iter().collect();
         // Last columns first: a new row then seldom has rows above it to reduce.
@@ -49,6 +43,25 @@ impl Lattice {
             lattice.insert(vector);
         }
         lattice
+    }
+
+    /// The vectors x for which the sum of `x[column] * images[column]` is in `relations`.
+    ///
+    /// Each image is inserted with its own unit vector to its right. The rows that are then zero
+    /// on the left are the answer, and only as many rows as the images have columns ever change.
+    pub(super) fn kernel(images: impl Iterator<Item = (usize, Vector)>, relations: Self) -> Self {
+        let images: BTreeMap<_, _> = images.collect();
+        let all = images.values().chain(relations.rows.values());
+        let width = all.filter_map(|row| row.keys().next_back()).max().map_or(0, |last| last + 1);
+        let mut both = relations;
+        for (column, mut image) in images.into_iter().rev() {
+            image.insert(width + column, 1.into());
+            both.insert(image);
+        }
+        let shifted =
+            |row: Vector| row.into_iter().map(|(at, entry)| (at - width, entry)).collect();
+        let rows = both.rows.split_off(&width).into_iter();
+        Self { rows: rows.map(|(pivot, row)| (pivot - width, shifted(row))).collect() }
     }
 
     pub fn rank(&self) -> usize {
@@ -89,7 +102,7 @@ impl Lattice {
     }
 
     /// Brings the entries of `vector` from column `from` on below the pivots in their columns.
-    fn reduce(&self, vector: &mut Vector, mut from: usize) {
+    pub(super) fn reduce(&self, vector: &mut Vector, mut from: usize) {
         while let Some((&column, value)) = vector.range(from..).next() {
             if let Some(row) = self.rows.get(&column) {
                 let quotient = value.div_floor(&row[&column]);
@@ -97,27 +110,5 @@ impl Lattice {
             }
             from = column + 1;
         }
-    }
-}
-
-pub fn dot(a: &[i64], b: &[i64]) -> i64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
-
-/// Reduces a basis pair by pair, as Lagrange and Gauss did in two dimensions: a multiple of one
-/// vector is taken off another while that shortens it. `on_step` is given the index of the vector
-/// that changed, that of the other, and the multiple.
-pub fn shorten(basis: &mut [Vec<i64>], mut on_step: impl FnMut(usize, usize, i64)) {
-    let pairs = (0..basis.len()).permutations(2).collect_vec();
-    while let Some((long, short, times)) = pairs.iter().find_map(|pair| {
-        let (long, short) = (&basis[pair[0]], &basis[pair[1]]);
-        let overlap = dot(long, short);
-        let length = dot(short, short);
-        // This is `overlap / length`, rounded to the nearest whole number.
-        let times = (2 * overlap + length).div_euclid(2 * length);
-        (2 * overlap.abs() > length).then_some((pair[0], pair[1], times))
-    }) {
-        basis[long] = basis[long].iter().zip(&basis[short]).map(|(a, b)| a - times * b).collect();
-        on_step(long, short, times);
     }
 }
