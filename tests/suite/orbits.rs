@@ -140,9 +140,9 @@ fn symmetric_puzzles_agree_with_the_reference() {
 }
 
 #[test]
-fn sets_of_many_species_are_renamed_across_their_words() {
+fn sets_are_renamed_across_their_words_and_in_the_sign_of_a_lane() {
     let rules = ["2x + y -> y", "x + y -> 2x", "x + y -> 2x | 2x + y -> x"];
-    for (species, rules) in iproduct!([17, 33], rules) {
+    for (species, rules) in iproduct!([8, 16, 17, 33], rules) {
         let rules = rules.split('|').map(|rule| format!("{rule} for x, y in species")).join("|");
         let claims = SYMMETRIC_CLAIMS.lines().filter(|line| line.contains(" for x")).join("|");
         let puzzle = puzzle(&format!("species s1..s{species} | {rules} | {claims}"));
