@@ -111,13 +111,25 @@ impl Invariant {
         Self { weights: residues.filter(|(_, weight)| !weight.is_zero()).collect(), ..self }
     }
 
+    /// The sum of the weights' magnitudes, and one more for each that is negative.
+    pub(super) fn size(&self) -> BigInt {
+        self.weights.values().map(|weight| weight.abs() + u8::from(weight.is_negative())).sum()
+    }
+
+    /// Whether the magnitudes of a multiple add up to more than `size`. The first few often tell.
+    pub(super) fn outgrows(&self, size: &BigInt, scale: i64) -> bool {
+        let mut sum = BigInt::zero();
+        self.weights.values().any(|weight| {
+            sum += self.residue(weight * scale).abs();
+            sum > *size
+        })
+    }
+
     /// Smaller is easier to read: small weights, few of them negative, early species first.
     pub(super) fn clumsiness(&self) -> impl Ord + use<> {
-        let size: BigInt = self.weights.values().map(Signed::abs).sum();
-        let negative = self.weights.values().filter(|weight| weight.is_negative()).count();
         let entries =
             self.weights.iter().map(|(&s, w)| (s, w.is_negative(), w.abs())).collect_vec();
-        (size + negative, entries)
+        (self.size(), entries)
     }
 }
 

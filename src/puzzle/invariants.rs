@@ -146,6 +146,8 @@ fn shorten(basis: &mut [Invariant], at: usize) -> bool {
     let modulus = own.modulus.to_i64().unwrap_or(i64::MAX);
     let multiples = || (1..modulus.min(MOST_MULTIPLES)).chain([-1]);
     let units = multiples().filter(|scale| scale.gcd(&modulus) == 1);
+    let size = own.size();
+    let units = units.filter(|&unit| !own.outgrows(&size, unit));
     let nothing = Vector::new();
     let mut changes = units.map(|unit| (unit, BigInt::zero(), &nothing)).collect_vec();
     for (_, other) in basis.iter().enumerate().filter(|&(place, _)| place != at) {
