@@ -63,6 +63,8 @@ paths! {
     Lines = "lines",
     /// A search by lines drops finished layers, and makes them again for the way back.
     Checkpoints = "checkpoints",
+    /// A search holds sets of forests as decision diagrams.
+    Diagram = "diagram",
     /// A queue keeps a byte for each possible forest, in place of a hash map.
     Grid = "grid",
     /// A queue looks up only one order of two moves that commute.

@@ -81,6 +81,8 @@ pub struct Progress(Arc<State>);
 #[derive(Debug, Default)]
 struct State {
     done: AtomicU64,
+    /// The most that a decision diagram has reached, beside a search that counts in `done`.
+    at_least: AtomicU64,
     total: AtomicU64,
     counts_puzzles: AtomicBool,
     cancelled: Arc<AtomicBool>,
@@ -89,7 +91,7 @@ struct State {
 impl Progress {
     /// The forests that the current search has dealt with.
     pub fn done(&self) -> u64 {
-        self.0.done.load(Relaxed)
+        self.0.done.load(Relaxed).max(self.0.at_least.load(Relaxed))
     }
 
     /// The forests that it will have dealt with at its end, where that is known.
@@ -115,6 +117,7 @@ impl Progress {
     pub(crate) fn start(&self, total: Option<u64>) {
         self.0.counts_puzzles.store(false, Relaxed);
         self.0.done.store(0, Relaxed);
+        self.0.at_least.store(0, Relaxed);
         self.0.total.store(total.unwrap_or(0), Relaxed);
     }
 
@@ -126,6 +129,11 @@ impl Progress {
     pub(crate) fn advance(&self, forests: u64) -> Result<()> {
         self.0.done.fetch_add(forests, Relaxed);
         self.check()
+    }
+
+    /// Says that at least so many forests have been dealt with.
+    pub(crate) fn raise_to(&self, forests: u64) {
+        self.0.at_least.fetch_max(forests, Relaxed);
     }
 
     /// Fails if the job has been cancelled.

@@ -65,15 +65,13 @@ impl Write for Output {
 }
 
 /// A number with its noun: `1 forest`, `4,208 forests`
-pub fn counted(number: impl Into<u128>, plural: &str) -> String {
-    let number = number.into();
-    let noun = if number == 1 { plural.trim_end_matches('s') } else { plural };
+pub fn counted(number: impl Display, plural: &str) -> String {
+    let noun = if number.to_string() == "1" { plural.trim_end_matches('s') } else { plural };
     format!("{} {noun}", with_commas(number))
 }
 
 /// The size of a search: `4,208 forests, 11,166 moves, 12 stable`
-pub fn totals(totals: impl Into<Totals<u128>>) -> String {
-    let Totals { forests, moves, stable } = totals.into();
+pub fn totals(Totals { forests, moves, stable }: Totals<impl Display>) -> String {
     format!(
         "{}, {}, {} stable",
         counted(forests, "forests"),

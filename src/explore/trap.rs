@@ -1,24 +1,12 @@
 //! Whether one start can fall into a trap, by the means that the plan allows.
 
 use super::plan::traps::TrapPlan;
+use super::search::{Trap, diagram};
 use super::{Explored, Part, Search, Solution, Strategy};
 use crate::error::{Error, Result};
 use crate::expr::Value;
 use crate::forest::Forest;
 use crate::measures::Fate;
-
-/// Whether some moves from a start lead into a trap, where play goes on for ever.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Trap {
-    /// None do.
-    Absent,
-    /// Some do: the smallest of the nearest forests in a trap, and a shortest way there.
-    Reached(Forest, Strategy),
-    /// Some do, but no way was traced.
-    Present,
-    /// The search was cut short, or the look would have been too large.
-    Unknown,
-}
 
 impl Search<'_> {
     /// Looks for a trap, as far as that costs little beside the search that found `solution`.
@@ -33,18 +21,43 @@ impl Search<'_> {
             Fate::Unknown => return Ok(Trap::Unknown),
         }
         let forests = solution.totals.forests;
-        match TrapPlan::new(self.job(), forests, explored.is_some()) {
-            TrapPlan::Needless => Ok(Trap::Absent),
-            TrapPlan::KeptMoves => explored.map_or(Ok(Trap::Unknown), among_moves),
-            TrapPlan::SweepAlone => self.trap_by_sweep(forests),
-            TrapPlan::SweepThenMoves => match self.trap_by_sweep(forests)? {
-                Trap::Absent => Ok(Trap::Absent),
-                swept => Ok(match self.trap_by_moves()? {
-                    Trap::Unknown => swept,
-                    found => found,
-                }),
-            },
+        let plan = TrapPlan::new(self.job(), forests, explored.is_some());
+        if !plan.is_needed {
+            return Ok(Trap::Absent);
         }
+        if let Some(explored) = explored {
+            return among_moves(explored);
+        }
+        let mut found = self.trap_by_diagram(&plan)?;
+        if found == Trap::Unknown {
+            found = self.trap_by_sweep(forests)?;
+        }
+        if plan.may_keep_moves && matches!(found, Trap::Unknown | Trap::Present) {
+            let by_moves = self.trap_by_moves()?;
+            if by_moves != Trap::Unknown {
+                return Ok(by_moves);
+            }
+        }
+        Ok(found)
+    }
+
+    fn trap_by_diagram(&self, plan: &TrapPlan) -> Result<Trap> {
+        let Some(budget) = plan.diagram else { return Ok(Trap::Unknown) };
+        let whole = self.job();
+        let reduction = plan.reduction.as_ref();
+        let job = reduction.map_or(whole, |reduction| reduction.job(whole.settings));
+        Ok(match (diagram::trap(job, budget)?, reduction) {
+            (Trap::Reached(end, way), Some(reduction)) => {
+                self.way_into_trap(reduction.whole_forest(&end), reduction.whole_way(way))
+            }
+            (Trap::Reached(end, way), None) => self.way_into_trap(end, way),
+            (found, _) => found,
+        })
+    }
+
+    fn way_into_trap(&self, end: Forest, way: Strategy) -> Trap {
+        let (end, way) = self.replayed(end, way);
+        Trap::Reached(end, way)
     }
 
     fn trap_by_sweep(&self, forests: u64) -> Result<Trap> {

@@ -236,8 +236,10 @@ fn solve_and_graph_keep_to_the_memory_limit() {
         ("solve 40000 40000 -p ruin.rules --odds --exact", 60, 3),
         ("solve 200 200 200 -p chameleons --odds", 30, 3),
         ("solve 200000 2 0 --count", 30, 3),
-        (&format!("solve {hops}"), 10, 3),
-        (&format!("solve {hops} --until 'x1 == 30'"), 10, 3),
+        (&format!("solve {hops}"), 10, 0),
+        (&format!("solve {hops} --force diagram=off"), 10, 3),
+        (&format!("solve {hops} --until 'x1 == 30' --force diagram=off"), 10, 3),
+        ("solve 13 13 13 13 13 13 13 13 13 13 -p ring --species 10", 30, 3),
         ("solve 9 0 0 0 0 0 0 0 0 0 0 0 -p few.rules --until 'best == 1'", 20, 3),
         ("graph --max 5 -p few.rules --format csv --components", 20, 0),
     ] {

@@ -5,6 +5,7 @@ mod classes;
 mod classic;
 mod commands;
 mod cut_short;
+mod diagrams;
 mod docs;
 mod expressions;
 mod files;

@@ -152,11 +152,15 @@ impl<'p> Answer<'p> {
 
     pub fn solution(&mut self, solution: &Solution) {
         self.incomplete = solution.incomplete.clone();
-        let (totals, found) = (solution.totals, solution.fate.measures());
+        let totals = solution.exact_totals.clone();
+        let found = solution.fate.measures();
         for (key, count) in
-            [("forests", totals.forests), ("moves", totals.moves), ("stable", totals.stable)]
+            [("forests", &totals.forests), ("moves", &totals.moves), ("stable", &totals.stable)]
         {
-            self.put(key, || json!(count));
+            // Whole numbers past 2^53 are written as strings, so these are no exception.
+            self.put(key, || {
+                u64::try_from(count).map_or(json!(count.to_string()), |small| json!(small))
+            });
         }
         let at_least = if solution.fate == Fate::Unknown { "at least " } else { "" };
         self.say("reachable", format_args!("{at_least}{}", output::totals(totals)));

@@ -1,6 +1,7 @@
 //! Every choice of path, and every threshold behind one. A plan is made before its work begins.
 
 pub mod cycles;
+pub mod diagram;
 mod list;
 mod orbits;
 pub mod race;

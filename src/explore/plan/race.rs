@@ -9,17 +9,20 @@ pub struct RacePlan {
     pub turn: u64,
     /// Whether only one method runs at a time.
     pub takes_turns: bool,
-    /// The bytes of stack for the rival's thread.
-    pub rivals_stack: usize,
 }
 
 impl RacePlan {
-    pub fn new() -> Self {
+    /// The leader gets a longer start if it `is_favourite`.
+    pub fn new(is_favourite: bool) -> Self {
         Self {
-            head_start: 1_000_000,
+            head_start: if is_favourite { 50_000_000 } else { 1_000_000 },
             turn: 500_000,
             takes_turns: rayon::current_num_threads() == 1,
-            rivals_stack: 2 << 20,
         }
+    }
+
+    /// How much more work a method may do than the other, which has done so much, before it waits.
+    pub fn slack(&self, work: u64) -> u64 {
+        if self.takes_turns { 0 } else { 4 * self.turn + work / 4 }
     }
 }

@@ -3,11 +3,14 @@
 //! A search tries runs, then lines, then the queue, leaving out those that were not chosen. Runs
 //! and lines may give up, and the next then begins afresh. Lines do not reach forests in the order
 //! of their depths, so where there is a goal they race the queue, which wins if the goal is near.
+//! Nothing tells beforehand how large a decision diagram will be, so it races them all.
+//! A path that is forced on runs no race, and goes first.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use bytesize::ByteSize;
+use itertools::Itertools;
 
 use super::race::RacePlan;
 use crate::explore::Part;
@@ -21,6 +24,27 @@ use crate::puzzle::{Puzzle, Trend};
 use crate::settings::Settings;
 use crate::space;
 
+/// A way to search from one start.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Method {
+    Runs,
+    Lines,
+    Queue,
+    Diagram,
+}
+
+impl Method {
+    fn list(methods: &[Self]) -> String {
+        let mut names = methods.iter().map(|method| match method {
+            Self::Runs => "runs",
+            Self::Lines => "lines",
+            Self::Queue => "a queue",
+            Self::Diagram => "a decision diagram",
+        });
+        names.join(", or if that gives up by ")
+    }
+}
+
 /// How a search from one start is done.
 pub struct SearchPlan {
     /// The smaller puzzle that the rest of the plan is for, if there is one.
@@ -28,8 +52,11 @@ pub struct SearchPlan {
     pub runs: Option<RunsPlan>,
     pub lines: Option<LinesPlan>,
     pub queue: QueuePlan,
-    /// How the lines race the other methods, if they do not go before the queue.
-    pub race: Option<RacePlan>,
+    /// The methods that are tried in turn. The last is the queue, which never gives up.
+    pub methods: Vec<Method>,
+    /// Those that are tried in turn beside them, in a race.
+    pub rivals: Vec<Method>,
+    pub race: RacePlan,
     /// Whether the search moves onto a thread of the pool.
     pub uses_pool: bool,
 }
@@ -42,7 +69,7 @@ impl SearchPlan {
     pub fn new(whole: Job, has_goal: bool) -> Self {
         let paths = &whole.settings.paths;
         let mut plan = paths.plan(String::new());
-        let reduction = choose(paths, &mut plan, FastPath::Reduction, weigh_reduction(whole));
+        let reduction = reduce(whole, &mut plan);
         let job = match &reduction {
             Some(Reduction { puzzle, start, .. }) => Job { puzzle, start, ..whole },
             None => whole,
@@ -50,20 +77,42 @@ impl SearchPlan {
         let runs = RunsPlan::new(job, &mut plan);
         let lines = LinesPlan::new(job, &mut plan, runs.is_some());
         let queue = QueuePlan::new(job, &mut plan);
-        let is_raced = has_goal && lines.is_some() && !paths.is_forced(FastPath::Lines);
-        let race = is_raced.then(RacePlan::new);
-        let lines_in_turn = lines.is_some() && race.is_none();
-        let methods =
-            [runs.as_ref().map(|_| "runs"), lines_in_turn.then_some("lines"), Some("a queue")];
-        let methods: Vec<_> = methods.into_iter().flatten().collect();
-        plan.job =
-            format!("a search from one start, by {}", methods.join(", or if that gives up by "));
-        if race.is_some() {
-            plan.job += ", in a race with lines";
+        let has_diagram = paths.choose(&mut plan, FastPath::Diagram, weigh_diagram(job));
+        let mut methods = Vec::from_iter(runs.is_some().then_some(Method::Runs));
+        let mut rivals = Vec::new();
+        if lines.is_some() {
+            let is_raced = has_goal && !paths.is_forced(FastPath::Lines);
+            if is_raced { &mut rivals } else { &mut methods }.push(Method::Lines);
+        }
+        let is_favourite = !methods.is_empty() && job.start.len() <= FEW_SPECIES;
+        methods.push(Method::Queue);
+        if has_diagram && paths.is_forced(FastPath::Diagram) {
+            methods.splice(0..0, [Method::Diagram]);
+            rivals.clear();
+        } else if has_diagram {
+            rivals.push(Method::Diagram);
+        }
+        let race = RacePlan::new(is_favourite);
+        plan.job = format!("a search from one start, by {}", Method::list(&methods));
+        if !rivals.is_empty() {
+            plan.job += &format!("; in a race with one by {}", Method::list(&rivals));
         }
         paths.announce(&plan);
         let uses_pool = job.start.population() >= Self::SMALL_POPULATION;
-        Self { reduction, runs, lines, queue, race, uses_pool }
+        Self { reduction, runs, lines, queue, methods, rivals, race, uses_pool }
+    }
+}
+
+/// With so many species or fewer, runs and lines beat a diagram as a rule, and with the second always.
+const FEW_SPECIES: usize = 5;
+const TOO_FEW_SPECIES: usize = 3;
+
+/// Whether decision diagrams are worth a try.
+pub fn weigh_diagram(job: Job) -> Prospect {
+    if job.start.len() <= TOO_FEW_SPECIES {
+        Idle(format!("there are at most {TOO_FEW_SPECIES} species"))
+    } else {
+        Gains("there are many species, and a diagram may be far smaller than its forests".into())
     }
 }
 
@@ -78,6 +127,11 @@ fn choose<T>(paths: &Paths, plan: &mut Plan, path: FastPath, weighed: Weighed<T>
     };
     let is_chosen = paths.choose(plan, path, prospect);
     needs.filter(|_| is_chosen)
+}
+
+/// Decides whether a job is to drop its idle species and dead rules.
+pub fn reduce(whole: Job, plan: &mut Plan) -> Option<Reduction> {
+    choose(&whole.settings.paths, plan, FastPath::Reduction, weigh_reduction(whole))
 }
 
 fn weigh_reduction(job: Job) -> Weighed<Reduction> {
@@ -116,6 +170,8 @@ pub struct RunsPlan {
 impl RunsPlan {
     /// Beyond this, runs are too short to pay and the fields of a key too narrow.
     const MOST_AXES: usize = 8;
+    /// Rough nanoseconds to try a rule on a run.
+    pub const RULE_COST: usize = 12;
     /// Fewer runs than this are not worth a thread.
     const LEAST_SHARE: usize = 256;
 
@@ -301,8 +357,8 @@ impl QueuePlan {
 
     /// Rough nanoseconds for expanding so many forests of so many words, which have so many moves.
     pub fn cost(&self, puzzle: &Puzzle, words: usize, forests: usize, moves: u64) -> u64 {
-        let per_move = if self.grid.is_some() { 6 } else { 10 + 2 * words as u64 };
-        (forests * (10 + puzzle.rules().len())) as u64 + moves * per_move
+        let per_move = if self.grid.is_some() { 8 } else { 14 + 12 * words as u64 };
+        (forests * (15 + puzzle.rules().len())) as u64 + moves * per_move
     }
 
     /// How many forests of so many words are expanded at a time.

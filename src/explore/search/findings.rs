@@ -1,5 +1,7 @@
 //! What a search gathers, whatever its method.
 
+use num_bigint::BigUint;
+
 use super::strategy::Strategy;
 use crate::explore::{Incomplete, Part, Totals};
 use crate::forest::Forest;
@@ -8,6 +10,8 @@ use crate::measures::Fate;
 /// The results of a search so far.
 pub struct Findings {
     pub totals: Totals,
+    /// The totals of a method that can count past 64 bits.
+    pub exact_totals: Option<Totals<BigUint>>,
     pub fate: Fate,
     pub incomplete: Option<Incomplete>,
     /// The outcome of a strategy, or the forest that meets the goal.
@@ -19,6 +23,7 @@ impl Default for Findings {
     fn default() -> Self {
         Self {
             totals: Totals::default(),
+            exact_totals: None,
             fate: Fate::Never,
             incomplete: None,
             end: None,
@@ -38,9 +43,12 @@ impl Findings {
         is_end
     }
 
-    /// Whether more memory would make no difference.
-    pub fn has_fitted(&self) -> bool {
-        !matches!(self.incomplete, Some(Incomplete::MemoryLimit { .. }))
+    /// Whether more memory, or another method, might get further.
+    pub fn is_too_large(&self) -> bool {
+        matches!(
+            self.incomplete,
+            Some(Incomplete::MemoryLimit { .. } | Incomplete::MoveLimit { .. })
+        )
     }
 
     /// Keeps only the totals so far.
@@ -61,4 +69,17 @@ impl Findings {
             self.incomplete = Some(Incomplete::MemoryLimit { part, limit, may_be_endless: false });
         }
     }
+}
+
+/// Whether some moves from a start lead into a trap, where play goes on for ever.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Trap {
+    /// None do.
+    Absent,
+    /// Some do: the smallest of the nearest forests in a trap, and a shortest way there.
+    Reached(Forest, Strategy),
+    /// Some do, but no way was traced.
+    Present,
+    /// The search was cut short, or the look would have been too large.
+    Unknown,
 }

@@ -6,7 +6,9 @@ use super::job::Job;
 use super::reduction::Reduction;
 use crate::error::Result;
 use crate::explore::incomplete::MAX_COUNT;
-use crate::expr::{BLOCK, Bounds, Draft, Expression, Input, Inputs, Machine, Program};
+use crate::expr::{
+    BLOCK, Bounds, Circuit, Draft, Expression, Input, Inputs, Machine, Program, Wire,
+};
 use crate::forest::Forest;
 use crate::measures::Fate;
 use crate::space::Segments;
@@ -17,6 +19,7 @@ pub struct Goal<'a> {
     reduction: Option<&'a Reduction>,
     condition: &'a Expression,
     /// True where the condition holds, or has a fault.
+    draft: Draft,
     program: Program,
 }
 
@@ -37,7 +40,26 @@ impl<'a> Goal<'a> {
         });
         let stops = draft.circuit.any(term.faults.into_iter().chain([term.value]));
         draft.output(stops);
-        Self { reduction, condition, program: draft.compile(job.settings.paths.vectors()) }
+        Self { reduction, condition, program: draft.compile(job.settings.paths.vectors()), draft }
+    }
+
+    /// Where the search is to stop, in gates over the counts of the forests that are searched.
+    pub fn circuit(&self) -> (Circuit, Wire) {
+        let mut circuit = Circuit::default();
+        let bind = |circuit: &mut Circuit, input| match self.reduction {
+            Some(reduction) => reduction.whole_input(circuit, input),
+            None => circuit.unbounded(input),
+        };
+        let stops = circuit.import(&self.draft.circuit, &self.draft.outputs, bind)[0];
+        (circuit, stops)
+    }
+
+    /// Fails if the search stopped at a forest for a fault, which the plain evaluator puts into words.
+    pub fn confirm(&self, end: &Forest) -> Result<()> {
+        let whole = self.reduction.map(|reduction| reduction.whole_forest(end));
+        let holds = self.condition.holds(whole.as_ref().unwrap_or(end), &Fate::Unknown)?;
+        assert!(holds, "a bug: the search stopped at a forest that is no goal");
+        Ok(())
     }
 
     /// A watch over forests that come in segments along `direction`.
@@ -122,12 +144,11 @@ impl Watch<'_> {
     pub fn finish_with_depth(&mut self) -> Result<Option<(u64, Forest)>> {
         self.look();
         let Some((depth, forest)) = self.nearest.take() else { return Ok(None) };
-        // It may have been picked for a fault, which the plain evaluator puts into words.
-        self.goal.condition.holds(&forest, &Fate::Unknown)?;
         let forest = match self.goal.reduction {
             Some(reduction) => reduction.reduced_forest(&forest),
             None => forest,
         };
+        self.goal.confirm(&forest)?;
         Ok(Some((depth as u64, forest)))
     }
 }

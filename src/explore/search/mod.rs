@@ -4,8 +4,11 @@
 //! neighbouring forests, and the work goes with the surface of what is reached and not with its
 //! volume. Other puzzles of a few species keep a depth for each forest, and lower whole [`lines`]
 //! of them at a time. What is left gets a [`queue`] of packed forests.
+//!
+//! With many species, a decision [`diagram`] runs beside these in a [`race`].
 
 mod admit;
+pub(super) mod diagram;
 mod explored;
 mod findings;
 mod finiteness;
@@ -23,6 +26,7 @@ mod way_back;
 pub(super) use admit::{admit, check_counts};
 pub use explored::Explored;
 pub(super) use findings::Findings;
+pub use findings::Trap;
 pub(super) use finiteness::settle_finiteness;
 pub(super) use job::Job;
 pub(super) use lines::Axis;

@@ -37,8 +37,7 @@ pub fn race<T: Send>(
         let once = Once::new();
         let start_rival = || {
             once.call_once(|| {
-                let thread = thread::Builder::new().stack_size(plan.rivals_stack);
-                if thread.spawn_scoped(scope, run_rival).is_err() {
+                if thread::Builder::new().spawn_scoped(scope, run_rival).is_err() {
                     board.post(RIVAL, Standing { work: 0, status: Status::GaveUp });
                 }
             });
@@ -59,6 +58,8 @@ pub fn race<T: Send>(
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Status {
     Running,
+    /// It goes on only if the other gives up.
+    Waiting,
     Finished,
     GaveUp,
 }
@@ -96,15 +97,18 @@ impl Board {
         is_ahead(&self.read(), method)
     }
 
-    /// Waits for a method's turn, if they take turns, and says whether it can still win.
+    /// Waits while a method has done too much more than the other, and says whether it can still win.
     fn may_go_on(&self, method: usize) -> bool {
-        let is_behind = |standings: &[Standing; 2], other_is: Status| {
-            standings[1 - method].status == other_is && !is_ahead(standings, method)
-        };
-        let standings = self.changed.wait_while(self.read(), |standings| {
-            self.plan.takes_turns && is_behind(standings, Status::Running)
+        let standings = self.wait_while(|standings| {
+            let other = standings[1 - method];
+            let is_too_far = standings[method].work >= other.work + self.plan.slack(other.work);
+            other.status == Status::Running && !is_ahead(standings, method) && is_too_far
         });
-        !is_behind(&standings.unwrap_or_else(PoisonError::into_inner), Status::Finished)
+        standings[1 - method].status != Status::Finished || is_ahead(&standings, method)
+    }
+
+    fn wait_while(&self, condition: impl FnMut(&mut [Standing; 2]) -> bool) -> [Standing; 2] {
+        *self.changed.wait_while(self.read(), condition).unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -132,6 +136,16 @@ impl<'r> Pace<'r> {
         (self.start_rival)();
         self.board.post(self.method, Standing { work, status: Status::Running });
         if self.board.may_go_on(self.method) { Ok(()) } else { Err(Error::Interrupted) }
+    }
+
+    /// Waits for the other method to end, and says whether it gave up. Only one of the two may wait.
+    pub fn outlasts_other(&self) -> bool {
+        let work = self.work.load(Relaxed);
+        let other = 1 - self.method;
+        self.board.post(self.method, Standing { work, status: Status::Waiting });
+        let standings = self.board.wait_while(|all| all[other].status == Status::Running);
+        self.board.post(self.method, Standing { work, status: Status::Running });
+        standings[other].status == Status::GaveUp
     }
 
     /// An error is a finish too: both methods would come to it.
@@ -179,8 +193,17 @@ mod tests {
             (method(20, None), method(30, None), None),
         ];
         for ((leader, rival, winner), takes_turns) in iproduct!(&cases, [true, false]) {
-            let plan = RacePlan { head_start: 50, turn: 10, takes_turns, rivals_stack: 1 << 20 };
+            let plan = RacePlan { head_start: 50, turn: 10, takes_turns };
             assert_eq!(race(plan, leader, rival).unwrap(), *winner);
+        }
+    }
+
+    #[test]
+    fn a_method_that_waits_goes_on_just_if_the_other_gives_up() {
+        for (leaders, takes_turns) in iproduct!([Some('l'), None], [true, false]) {
+            let plan = RacePlan { head_start: 50, turn: 10, takes_turns };
+            let rival = |pace: &Pace| Ok(pace.outlasts_other().then_some('r'));
+            assert_eq!(race(plan, method(100, leaders), rival).unwrap(), leaders.or(Some('r')));
         }
     }
 }

@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::findings::Findings;
 use super::job::Job;
+use super::strategy::Strategy;
 use crate::expr::{Arithmetic, Circuit, Expression, Input, Wire};
 use crate::forest::Forest;
 use crate::measures::{Fate, Measure};
@@ -89,6 +90,11 @@ impl Reduction {
         self.rules[rule]
     }
 
+    /// A way in the smaller puzzle as one in the whole.
+    pub fn whole_way(&self, way: Strategy) -> Strategy {
+        way.renumbered(&self.rules)
+    }
+
     /// The animals of the idle species.
     pub fn idle_animals(&self) -> u64 {
         self.idle_animals
@@ -107,7 +113,7 @@ impl Reduction {
     }
 
     /// An input of the whole puzzle, in gates over those of the smaller one.
-    fn whole_input(&self, circuit: &mut Circuit, input: Input) -> Wire {
+    pub fn whole_input(&self, circuit: &mut Circuit, input: Input) -> Wire {
         let with_idle_animals = |circuit: &mut Circuit| {
             let reduced = circuit.unbounded(input);
             circuit.with_constant(Arithmetic::Add, reduced, self.idle_animals as i64)
@@ -150,7 +156,7 @@ impl Reduction {
             }
         }
         findings.end = findings.end.map(|end| self.whole_forest(&end));
-        findings.way = findings.way.map(|way| way.renumbered(&self.rules));
+        findings.way = findings.way.map(|way| self.whole_way(way));
         findings
     }
 }

@@ -1,5 +1,7 @@
 //! The questions that can be asked of one start. Each makes a plan, and follows it.
 
+use num_bigint::BigUint;
+
 use super::admit::{admit, check_counts};
 use super::explored::Explored;
 use super::findings::Findings;
@@ -8,11 +10,11 @@ use super::goal::Goal;
 use super::job::Job;
 use super::race::{Pace, race};
 use super::strategy::Strategy;
-use super::{lines, queue, runs};
-use crate::error::Result;
+use super::{diagram, lines, queue, runs};
+use crate::error::{Error, Result};
 use crate::explore::chain::{Counts, Odds, Probability};
 use crate::explore::network::{Network, Until};
-use crate::explore::plan::search::{NetworkPlan, SearchPlan};
+use crate::explore::plan::search::{Method, NetworkPlan, SearchPlan};
 use crate::explore::reference::Definitions;
 use crate::explore::{Graph, Incomplete, Part, Totals};
 use crate::expr::{Circuit, Claim, Expression, Value};
@@ -43,7 +45,10 @@ pub struct Search<'p> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Solution {
     /// The forests that can be reached; or, if the fate is unknown, those reached so far.
+    /// A number that does not fit in 64 bits is `u64::MAX` here.
     pub totals: Totals,
+    /// The same, exactly, at any size.
+    pub exact_totals: Totals<BigUint>,
     /// Unknown if the search was cut short.
     pub fate: Fate,
     /// A shortest play that leaves `best`. It has been replayed.
@@ -97,9 +102,10 @@ impl<'p> Search<'p> {
         } else {
             self.explore(None)?
         };
-        let Findings { totals, fate, incomplete, end, way } = findings;
-        let (outcome, strategy) = self.replayed(end, way).unzip();
-        Ok(Solution { totals, fate, strategy, outcome, incomplete })
+        let Findings { totals, exact_totals, fate, incomplete, end, way } = findings;
+        let (outcome, strategy) = end.zip(way).map(|(end, way)| self.replayed(end, way)).unzip();
+        let exact_totals = exact_totals.unwrap_or_else(|| totals.into());
+        Ok(Solution { totals, exact_totals, fate, strategy, outcome, incomplete })
     }
 
     /// A shortest way to a forest where `condition` holds.
@@ -130,8 +136,11 @@ impl<'p> Search<'p> {
         } else {
             self.explore(Some(condition))?
         };
-        Ok(match self.replayed(findings.end, findings.way) {
-            Some((end, way)) => Approach::Reached(end, way),
+        Ok(match findings.end.zip(findings.way) {
+            Some((end, way)) => {
+                let (end, way) = self.replayed(end, way);
+                Approach::Reached(end, way)
+            }
             None => findings.incomplete.map_or(Approach::Unreachable, Approach::Incomplete),
         })
     }
@@ -240,57 +249,80 @@ impl<'p> Search<'p> {
         })
     }
 
-    /// Runs the plan's race, if it has one. If neither side fits in its half of the memory, the
-    /// leader then gets all of it.
+    /// Runs the plan's race, if it has one. Each side has half the memory. If both give up, the
+    /// leader begins again with all of it.
     fn follow(&self, plan: &SearchPlan, job: Job, goal: Option<&Goal>) -> Result<Findings> {
-        if let Some((rules, lines)) = plan.race.zip(plan.lines.as_ref()) {
+        job.settings.progress.start(None);
+        if !plan.rivals.is_empty() {
             let memory = Some(job.settings.memory_limit() / 2);
             let leaders = Settings { memory, ..job.settings.clone() };
             let rivals = Settings { memory, ..job.settings.part() };
-            let leader = |pace: &Pace| {
-                let job = Job { settings: &leaders, pace: Some(pace), ..job };
-                Ok(Some(self.in_turn(plan, job, goal)?).filter(Findings::has_fitted))
+            let side = |methods: &[Method], half: &Settings, pace: &Pace| {
+                for &method in methods {
+                    // A diagram takes the other half too, should the leader give up.
+                    let settings = if method == Method::Diagram { job.settings } else { half };
+                    match self.attempt(
+                        method,
+                        plan,
+                        Job { settings, pace: Some(pace), ..job },
+                        goal,
+                    ) {
+                        Ok(None) => {}
+                        Ok(Some(found)) if method != Method::Diagram && found.is_too_large() => {
+                            break;
+                        }
+                        Err(Error::TooLarge { .. }) => break,
+                        attempt => return attempt,
+                    }
+                }
+                Ok(None)
             };
-            let rival = |pace: &Pace| {
-                let job = Job { settings: &rivals, pace: Some(pace), ..job };
-                Ok(lines::search(job, lines, goal)?.filter(Findings::has_fitted))
-            };
-            if let Some(findings) = race(rules, leader, rival)? {
+            let leader = |pace: &Pace| side(&plan.methods, &leaders, pace);
+            let rival = |pace: &Pace| side(&plan.rivals, &rivals, pace);
+            if let Some(findings) = race(plan.race, leader, rival)? {
                 return Ok(findings);
             }
         }
-        self.in_turn(plan, job, goal)
+        let attempt = |&method| self.attempt(method, plan, job, goal).transpose();
+        plan.methods.iter().find_map(attempt).expect("the queue never gives up")
     }
 
-    /// Tries the plan's methods in turn. All but the queue may give up.
-    fn in_turn(&self, plan: &SearchPlan, job: Job, goal: Option<&Goal>) -> Result<Findings> {
+    /// Searches by one of the plan's methods. Gives nothing if that gives up.
+    fn attempt(
+        &self,
+        method: Method,
+        plan: &SearchPlan,
+        job: Job,
+        goal: Option<&Goal>,
+    ) -> Result<Option<Findings>> {
         let admit = |bytes: &dyn Fn(f64, f64) -> f64| match goal {
             // A goal may be met long before the memory is full.
             Some(_) => Ok(()),
             None => admit(self.puzzle, &self.start, &self.settings, "the search", bytes),
         };
-        if let Some(plan) = &plan.runs {
-            admit(&|forests, side| runs::least_bytes(plan, forests, side))?;
-            if let Some(findings) = runs::search(job, plan, goal)? {
-                return Ok(findings);
+        match (method, &plan.runs, &plan.lines) {
+            (Method::Runs, Some(plan), _) => {
+                admit(&|forests, side| runs::least_bytes(plan, forests, side))?;
+                runs::search(job, plan, goal)
             }
-        }
-        if let Some(plan) = plan.lines.as_ref().filter(|_| plan.race.is_none()) {
-            admit(&|forests, side| lines::least_bytes(plan, forests, side))?;
-            if let Some(findings) = lines::search(job, plan, goal)? {
-                return Ok(findings);
+            (Method::Lines, _, Some(plan)) => {
+                admit(&|forests, side| lines::least_bytes(plan, forests, side))?;
+                lines::search(job, plan, goal)
             }
+            (Method::Runs | Method::Lines, ..) => unreachable!("a method comes with its plan"),
+            (Method::Queue, ..) => {
+                admit(&|forests, _| forests)?;
+                queue::search(job, &plan.queue, goal).map(Some)
+            }
+            (Method::Diagram, ..) => diagram::search(job, goal),
         }
-        admit(&|forests, _| forests)?;
-        queue::search(job, &plan.queue, goal)
     }
 
     /// The end and the way there, once a replay has shown that the one leads to the other.
-    fn replayed(&self, end: Option<Forest>, way: Option<Strategy>) -> Option<(Forest, Strategy)> {
-        let end = end?;
-        let way = way?.regrouped(self.puzzle, &self.start);
+    pub(in crate::explore) fn replayed(&self, end: Forest, way: Strategy) -> (Forest, Strategy) {
+        let way = way.regrouped(self.puzzle, &self.start);
         let replayed = way.replay(self.puzzle, &self.start);
         assert_eq!(replayed.as_ref(), Some(&end), "a bug: the way that was found does not replay");
-        Some((end, way))
+        (end, way)
     }
 }

@@ -40,9 +40,11 @@ pub fn search(job: Job, plan: &RunsPlan, goal: Option<&Goal>) -> Result<Option<F
     let mut runs = vec![Run { start: basis.origin(), end: basis.origin() + 1 }];
     settings.progress.start(None);
     for level in 0.. {
-        let forests = runs.iter().map(|run| run.end - run.start).sum();
+        let forests: u64 = runs.iter().map(|run| run.end - run.start).sum();
         findings.totals.forests += forests;
         settings.progress.advance(forests)?;
+        let looks = if goal.is_some() { forests } else { 0 };
+        job.spend(((1 + runs.len()) * puzzle.rules().len() * RunsPlan::RULE_COST) as u64 + looks)?;
         if level % plan.save_every == 0 {
             saved_bytes += size_of_val(runs.as_slice()) + 2 * size_of::<Vec<Run>>();
             saved.push(runs.clone());
