@@ -61,10 +61,13 @@ def compare_report(puzzle: str, most: int, peers_most: int, target: int, rounds:
 
 
 def random_rules(species: int) -> str:
-    """As many rules as species, each of which takes two animals and gives one."""
+    """As many rules as species, each of which takes one or two animals and gives one or two."""
     chance = random.Random(species)
-    triples = (chance.choices(range(species), k=3) for _ in range(species))
-    rules = (f"x{a} + x{b} -> x{c}" for a, b, c in triples)
+
+    def side() -> str:
+        return " + ".join(f"x{at}" for at in chance.sample(range(species), chance.randint(1, 2)))
+
+    rules = (f"{side()} -> {side()}" for _ in range(species))
     return "\n".join([f"species x0..x{species - 1}", *rules])
 
 

@@ -28,5 +28,5 @@ pub use invariant::Invariant;
 pub(crate) use model::COLUMNS;
 pub use model::Puzzle;
 pub use rule::Rule;
+pub(crate) use rule::Trend;
 pub use stable::{StableFamilies, StableFamily};
-pub(crate) use trend::Trend;

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use itertools::Itertools;
 
 use super::lattice::{Lattice, Quotient};
-use super::{Declared, Invariant, Rule, typed_forest};
+use super::{Declared, Invariant, Rule, Trend, typed_forest};
 use crate::error::{Error, Result};
 use crate::expr::syntax::{self, Form, Syntax};
 use crate::expr::tokens::{Parsed, Tokens};
@@ -34,6 +34,7 @@ pub struct Puzzle {
     pub(super) options: Vec<String>,
     pub(super) species: Vec<String>,
     pub(super) rules: Vec<Rule>,
+    trend: Trend,
     pub(super) scope: Scope,
     pub(super) declared: Option<Declared>,
     pub(super) claims: Vec<Claim>,
@@ -52,7 +53,8 @@ impl Puzzle {
     pub const MAX_FILE_SIZE: u64 = 32 << 20;
 
     pub(crate) fn new(name: &str, source: &str, species: Vec<String>, rules: Vec<Rule>) -> Self {
-        let scope = Scope::new(&species, rules.iter().all(|rule| rule.growth() < 0), |circuit| {
+        let trend = Trend::of(rules.iter());
+        let scope = Scope::new(&species, trend == Trend::Falls, |circuit| {
             let guards =
                 rules.iter().map(|rule| rule.guard(circuit, |c, count| c.input(count, None)));
             let guards = guards.collect_vec();
@@ -64,6 +66,7 @@ impl Puzzle {
             options: Vec::new(),
             species,
             rules,
+            trend,
             scope,
             declared: None,
             claims: Vec::new(),
@@ -72,6 +75,10 @@ impl Puzzle {
             invariants: OnceLock::new(),
             interchangeable: OnceLock::new(),
         }
+    }
+
+    pub(crate) fn trend(&self) -> Trend {
+        self.trend
     }
 
     pub(crate) fn options(&self) -> &[String] {

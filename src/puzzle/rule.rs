@@ -22,6 +22,30 @@ pub struct Rule {
     rate: Ratio<u64>,
 }
 
+/// What a puzzle's rules do to the population.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Trend {
+    /// Every rule lowers it, so there are no cycles. A puzzle with no rules is here too.
+    Falls,
+    /// Every rule keeps it.
+    Stays,
+    /// Some rules lower it and the others keep it.
+    FallsOrStays,
+    /// Some rule raises it.
+    MayRise,
+}
+
+impl Trend {
+    pub fn of<'r>(rules: impl Iterator<Item = &'r Rule>) -> Self {
+        match rules.map(|rule| rule.growth().signum()).minmax().into_option() {
+            None | Some((_, -1)) => Self::Falls,
+            Some((0, 0)) => Self::Stays,
+            Some((_, 0)) => Self::FallsOrStays,
+            Some(_) => Self::MayRise,
+        }
+    }
+}
+
 impl Rule {
     /// The most animals of one species on one side of a rule.
     pub const MAX_COEFFICIENT: u64 = 1_000_000_000;

@@ -5,30 +5,6 @@ use itertools::Itertools;
 use super::{Puzzle, Rule};
 use crate::forest::Forest;
 
-/// What a puzzle's rules do to the population.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Trend {
-    /// Every rule lowers it, so there are no cycles. A puzzle with no rules is here too.
-    Falls,
-    /// Every rule keeps it.
-    Stays,
-    /// Some rules lower it and the others keep it.
-    FallsOrStays,
-    /// Some rule raises it.
-    MayRise,
-}
-
-impl Trend {
-    pub fn of<'r>(rules: impl Iterator<Item = &'r Rule>) -> Self {
-        match rules.map(|rule| rule.growth().signum()).minmax().into_option() {
-            None | Some((_, -1)) => Self::Falls,
-            Some((0, 0)) => Self::Stays,
-            Some((_, 0)) => Self::FallsOrStays,
-            Some(_) => Self::MayRise,
-        }
-    }
-}
-
 impl Puzzle {
     /// False if the rules alone show that no moves lead back to where they began, so that there
     /// is no trap.
@@ -52,10 +28,6 @@ impl Puzzle {
             }
         }
         false
-    }
-
-    pub(crate) fn trend(&self) -> Trend {
-        Trend::of(self.rules.iter())
     }
 
     /// Finds a population that no forest reached from `start` exceeds, if that is easy. The bound
