@@ -61,7 +61,9 @@ pub use lanes::Vectors;
 pub use measures::{Fate, Measure, Measures};
 pub use num_rational::BigRational;
 pub use paths::{Choice, FastPath, Paths, Plan};
-pub use puzzle::{BUILTINS, Builtin, Invariant, Puzzle, Rule, StableFamilies, StableFamily};
+pub use puzzle::{
+    BUILTINS, Builtin, Invariant, Parameter, Puzzle, Rule, StableFamilies, StableFamily, Variant,
+};
 pub use report::{GraphFormat, Report, Summary, Table, Traps};
 pub use settings::{Progress, Settings};
 pub use signals::ignores_signal;

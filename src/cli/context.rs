@@ -1,6 +1,6 @@
 //! What the commands share: the puzzle, the starting forest, the settings and standard output.
 
-use magic_forest::{Forest, Puzzle, Result, Settings};
+use magic_forest::{Error, Forest, Puzzle, Result, Settings, Variant};
 
 use super::options::Common;
 use super::output::Output;
@@ -15,7 +15,20 @@ pub struct Context {
 impl Context {
     pub fn puzzle(&self) -> Result<Puzzle> {
         let name = self.common.puzzle.as_deref().unwrap_or("classic".as_ref());
-        Puzzle::load_family(name, self.common.species)
+        Puzzle::load_variant(name, &self.variant()?)
+    }
+
+    /// What `--species` and `--set` choose, unless one has a range.
+    pub fn variant(&self) -> Result<Variant> {
+        let Common { species, set, .. } = &self.common;
+        let has_sizes = species.as_ref().is_some_and(|sizes| sizes.start() < sizes.end());
+        if has_sizes || set.iter().any(|values| values.0.len() > 1) {
+            return Err(Error::Input("only `survey` takes a range in --species or --set".into()));
+        }
+        Ok(Variant {
+            species: species.as_ref().map(|sizes| *sizes.start()),
+            parameters: set.iter().flat_map(|values| values.0.clone()).collect(),
+        })
     }
 }
 

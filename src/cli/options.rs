@@ -1,9 +1,10 @@
 //! The options that every command takes.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use super::explain;
-use super::values::{parse_amount, parse_memory, parse_threads};
+use super::values::{Values, parse_memory, parse_range, parse_threads, parse_values};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -12,8 +13,11 @@ pub struct Common {
     #[arg(short, long, global = true, value_name = "NAME|FILE")]
     pub puzzle: Option<PathBuf>,
     /// The number of species, for a puzzle that declares a range such as x1..x4
-    #[arg(long, global = true, value_name = "K", value_parser = parse_amount)]
-    pub species: Option<usize>,
+    #[arg(long, global = true, value_name = "K", value_parser = parse_range)]
+    pub species: Option<RangeInclusive<usize>>,
+    /// A value for a `param` of the file, such as p=3. A survey takes ranges here and in --species: p=1..3
+    #[arg(long, global = true, value_name = "NAME=VALUE", value_parser = parse_values)]
+    pub set: Vec<Values>,
     /// The most threads [default: the processors that the job has]
     #[arg(long, global = true, value_name = "T", value_parser = parse_threads)]
     pub threads: Option<u16>,

@@ -33,7 +33,10 @@ pub struct Arguments {
 impl Arguments {
     pub(super) fn run(self, context: &mut Context) -> Result<Status> {
         let puzzle = context.puzzle()?;
-        let size = context.common.species.map(|species| format!("-k{species}")).unwrap_or_default();
+        let variant = context.variant()?;
+        let size = variant.species.map(|species| format!("-k{species}")).into_iter();
+        let values = variant.parameters.iter().map(|set| format!("-{set}").replace('/', "_over_"));
+        let size: String = size.chain(values).collect();
         let default = || Path::new("reports").join(format!("{}{size}-{}", puzzle.name(), self.max));
         let folder = self.out.unwrap_or_else(default);
         let sweep = Sweep::new(&puzzle, self.max).with(&context.settings);

@@ -3,12 +3,15 @@
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use magic_forest::{Entry, Error, Result, Shape, Survey, SurveyRow, Verdict, with_commas};
+use itertools::Itertools;
+use magic_forest::{Entry, Error, Puzzle, Result, Shape, Survey, SurveyRow, Verdict, with_commas};
 use serde_json::json;
 
 use super::guess::Numeric;
 use super::messages::note;
+use super::options::Common;
 use super::prove::SolverOptions;
+use super::values::parse_range;
 use super::{Context, Status, parse_amount, parse_count};
 
 /// Sweep many puzzles, from files or all of one shape, into one table
@@ -20,6 +23,7 @@ without --shard writes the table.
 Examples:
   magic-forest survey *.rules --max 100 --out survey
   magic-forest survey --species 3 --rules 1-3 --takes 2 --gives 1 --max 100 --out survey --guess best
+  magic-forest survey mine.rules --set p=1..3 --set q=1..3 --max 100 --out survey
   magic-forest survey *.rules --max 2000 --out survey --shard 3/16")]
 pub struct Arguments {
     /// Puzzle files, or built-in puzzles
@@ -53,15 +57,6 @@ pub struct Arguments {
     json: bool,
 }
 
-fn parse_range(text: &str) -> Result<RangeInclusive<usize>, String> {
-    let (low, high) = text.split_once('-').or(text.split_once("..")).unwrap_or((text, text));
-    let range =
-        parse_amount(low).ok().zip(parse_amount(high).ok()).filter(|(low, high)| low <= high);
-    range
-        .map(|(low, high)| low..=high)
-        .ok_or_else(|| "expected a number, or a range such as 1-3".into())
-}
-
 fn parse_shard(text: &str) -> Result<(usize, usize), String> {
     let numbers = text
         .split_once('/')
@@ -70,21 +65,44 @@ fn parse_shard(text: &str) -> Result<(usize, usize), String> {
 }
 
 impl Arguments {
+    /// The files or the shape, with each number of species in turn.
+    fn entries(&self, common: &Common) -> Result<Vec<Entry>> {
+        if let Some(most) = common.species.as_ref().map(|sizes| *sizes.end())
+            && most > Puzzle::MAX_SPECIES
+        {
+            let limit = Puzzle::MAX_SPECIES;
+            return Err(Error::Input(format!("{most} is past the limit of {limit} species")));
+        }
+        let Some(rules) = &self.rules else {
+            let sizes =
+                common.species.clone().map_or(vec![None], |sizes| sizes.map(Some).collect());
+            let entry =
+                |(path, species): (&PathBuf, _)| Entry::File { path: path.clone(), species };
+            return Ok(self.files.iter().cartesian_product(sizes).map(entry).collect());
+        };
+        if !common.set.is_empty() {
+            return Err(Error::Input("the puzzles of --rules have no parameters to --set".into()));
+        }
+        let shapes = common.species.clone().unwrap_or(3..=3).map(|species| Shape {
+            species,
+            rules: rules.clone(),
+            takes: self.takes.clone(),
+            gives: self.gives.clone(),
+        });
+        shapes.map(|shape| shape.entries()).flatten_ok().collect()
+    }
+
     pub(super) fn run(self, context: &mut Context) -> Result<Status> {
         if context.common.puzzle.is_some() {
             return Err(Error::Input(
                 "a survey takes its puzzles as arguments, without --puzzle".into(),
             ));
         }
-        let species = context.common.species;
-        let entries = match self.rules {
-            Some(rules) => {
-                Shape { species: species.unwrap_or(3), rules, takes: self.takes, gives: self.gives }
-                    .entries()?
-            }
-            None => self.files.into_iter().map(|path| Entry::File { path, species }).collect(),
-        };
+        let entries = self.entries(&context.common)?;
         let mut survey = Survey::new(entries, self.max).with(&context.settings);
+        for values in &context.common.set {
+            survey = survey.over(&values.0)?;
+        }
         if let Some(measure) = self.guess {
             survey = survey.guess(measure.into(), self.solver.solver());
         }

@@ -1,8 +1,8 @@
 //! Tells from how an expression is written that swapping two species does not change it.
 //!
 //! An outline is the syntax tree with its definitions shared, in which the order of some operands
-//! does not count. Two outlines are compared by giving equal subtrees one number. A `for` runs over
-//! all species alike, so only the species that are named are swapped. This can miss a symmetry, but
+//! does not count. Two outlines are compared by giving equal subtrees one number. A `for` in `species`
+//! treats them all alike, so only the species that are named are swapped. This can miss a symmetry, but
 //! never finds one that is not there.
 
 use std::collections::BTreeSet;
@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::gate::Arithmetic;
-use super::syntax::{Comparison, Comprehension, Form, Operator, Syntax, VALUES};
+use super::syntax::{Choice, Comparison, Comprehension, Form, Operator, Syntax, VALUES};
 use super::tokens::Token;
 
 /// The measures that are solved at every forest for their argument.
@@ -249,13 +249,15 @@ impl Outlines {
     }
 
     fn comprehension(&mut self, comprehension: &Comprehension) -> usize {
-        let Comprehension { function, body, variables, filter } = comprehension;
+        let Comprehension { function, body, variables, choice, filter } = comprehension;
         let outer = self.variables.len();
         self.variables.extend(variables.iter().map(|variable| variable.text.to_string()));
         let parts = [body].into_iter().chain(filter).map(|part| self.node(part)).collect_vec();
         self.variables.truncate(outer);
         // `any` and `all` go through the species in their order, and may stop before a fault.
-        let kind = if matches!(&*function.text, "any" | "all") && self.may_fault(&parts) {
+        let may_stop = matches!(&*function.text, "any" | "all") && self.may_fault(&parts);
+        // A swap changes which species are neighbours in a ring.
+        let kind = if may_stop || *choice == Choice::Rotations {
             Kind::Asymmetric
         } else {
             Kind::Ordered(format!("{} for {outer} {}", function.text, variables.len()))

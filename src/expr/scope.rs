@@ -2,6 +2,8 @@
 
 use foldhash::HashMap;
 use itertools::Itertools;
+use num_rational::BigRational;
+use num_traits::ToPrimitive;
 
 use super::circuit::Circuit;
 use super::expression::Expression;
@@ -40,6 +42,8 @@ pub struct Scope {
     pub outlines: Outlines,
     species: HashMap<String, usize>,
     definitions: HashMap<String, Term>,
+    /// The parameters that are no whole numbers of 64 bits, with their values.
+    fractions: HashMap<String, String>,
     stable: Wire,
     every_play_ends: bool,
     /// What the enclosing `for`s have bound, innermost last.
@@ -62,6 +66,7 @@ impl Scope {
             every_play_ends,
             species: species.iter().cloned().zip(0..).collect(),
             definitions: HashMap::default(),
+            fractions: HashMap::default(),
             variables: Vec::new(),
             operations: 0,
         }
@@ -74,6 +79,15 @@ impl Scope {
         }
         self.definitions.insert(text.to_owned(), term);
         Ok(())
+    }
+
+    pub fn define_parameter(&mut self, name: &Token, value: &BigRational) -> Parsed<()> {
+        let whole = value.to_i64().filter(|_| value.is_integer());
+        if whole.is_none() {
+            self.fractions.insert(name.text.to_string(), value.to_string());
+        }
+        let term = self.circuit.constant(whole.unwrap_or(0)).into();
+        self.define(name, term)
     }
 
     /// Whether the puzzle has a species or a definition of this name.
@@ -152,6 +166,10 @@ impl Scope {
             if name.is("true") { Wire::TRUE } else { Wire::FALSE }.into()
         } else if let Some(&species) = self.species.get(&*name.text) {
             self.circuit.input(Input::Count(species), None).into()
+        } else if let Some(value) = self.fractions.get(&*name.text) {
+            let message =
+                format!("this is {value}, and an expression needs a whole number below 2^63");
+            return Err(name.mistake(message));
         } else if let Some(&term) = self.definitions.get(&*name.text) {
             term
         } else if let Some(measure) = measure {
@@ -295,16 +313,15 @@ impl Scope {
     }
 
     fn comprehension(&mut self, comprehension: &Comprehension) -> Parsed<Term> {
-        let Comprehension { function, body, variables, filter } = comprehension;
+        let Comprehension { function, body, variables, choice, filter } = comprehension;
         let species = self.species.len();
-        let choices = (0..variables.len()).map(|taken| species.saturating_sub(taken));
-        self.spend(choices.fold(1, usize::saturating_mul), body)?;
+        self.spend(choice.count(species, variables.len()), body)?;
         let outer = self.variables.len();
         self.variables.extend(variables.iter().map(|variable| (variable.text.to_string(), 0)));
         // Lowered once in any case, so that mistakes show even where there is nothing to choose.
         self.element(function, body, filter.as_ref())?;
         let mut elements = Vec::new();
-        for choice in (0..species).permutations(variables.len()) {
+        for choice in choice.all(species, variables.len()) {
             for (variable, chosen) in self.variables[outer..].iter_mut().zip(choice) {
                 variable.1 = chosen;
             }

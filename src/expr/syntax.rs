@@ -1,6 +1,7 @@
 //! The grammar of expressions: tokens in, a tree out. The parser is a recursive descent, with one
 //! level for each entry of a table of precedences.
 
+use itertools::Itertools;
 use num_traits::ToPrimitive;
 
 use super::gate::Arithmetic;
@@ -38,7 +39,35 @@ pub struct Comprehension<'a> {
     pub function: Token<'a>,
     pub body: Syntax<'a>,
     pub variables: Vec<Token<'a>>,
+    pub choice: Choice,
     pub filter: Option<Syntax<'a>>,
+}
+
+/// What the names of a `for` run over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Choice {
+    /// `species`: every ordered choice of distinct species.
+    Distinct,
+    /// `ring`: neighbours in declared order, from each species on.
+    Rotations,
+}
+
+impl Choice {
+    /// How many ways there are to choose so many of the `species`.
+    pub fn count(self, species: usize, wanted: usize) -> usize {
+        let options = (0..wanted).map(|taken| species.saturating_sub(taken));
+        let distinct = options.fold(1, usize::saturating_mul);
+        if self == Self::Distinct { distinct } else { distinct.min(species) }
+    }
+
+    /// Each of those ways.
+    pub fn all(self, species: usize, wanted: usize) -> Box<dyn Iterator<Item = Vec<usize>>> {
+        let neighbours = move |first| (first..first + wanted).map(|at| at % species).collect();
+        match self {
+            Self::Distinct => Box::new((0..species).permutations(wanted)),
+            Self::Rotations => Box::new((0..self.count(species, wanted)).map(neighbours)),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,8 +123,8 @@ pub fn parse<'a>(tokens: &mut Tokens<'a>) -> Parsed<Syntax<'a>> {
     Parser { tokens, nesting: 0 }.expression()
 }
 
-/// Parses the `a, b in` that follows a `for`.
-pub fn variables<'a>(tokens: &mut Tokens<'a>) -> Parsed<Vec<Token<'a>>> {
+/// Parses the `a, b in species` that follows a `for`.
+pub fn family<'a>(tokens: &mut Tokens<'a>) -> Parsed<(Choice, Vec<Token<'a>>)> {
     const MAX_VARIABLES: usize = 64;
     let mut variables: Vec<Token> = Vec::new();
     while variables.is_empty() || tokens.eat(",") {
@@ -109,7 +138,13 @@ pub fn variables<'a>(tokens: &mut Tokens<'a>) -> Parsed<Vec<Token<'a>>> {
         variables.push(variable);
     }
     tokens.expect("in")?;
-    Ok(variables)
+    if tokens.eat("species") {
+        Ok((Choice::Distinct, variables))
+    } else if tokens.eat("ring") {
+        Ok((Choice::Rotations, variables))
+    } else {
+        Err(tokens.expected("`species` or `ring`"))
+    }
 }
 
 /// How the commas of a list were typed.
@@ -268,10 +303,11 @@ impl<'a> Parser<'_, 'a> {
     fn call(&mut self, function: Token<'a>) -> Parsed<Form<'a>> {
         let first = self.expression()?;
         let form = if self.tokens.eat("for") {
-            let variables = variables(self.tokens)?;
-            self.tokens.expect("species")?;
+            let (choice, variables) = family(self.tokens)?;
             let filter = if self.tokens.eat("if") { Some(self.expression()?) } else { None };
-            Form::Comprehension(Comprehension { function, body: first, variables, filter }.into())
+            Form::Comprehension(
+                Comprehension { function, body: first, variables, choice, filter }.into(),
+            )
         } else {
             let (arguments, commas) = self.list(first)?;
             // Nobody means one argument by `min(a + 1,100)`.

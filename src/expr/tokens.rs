@@ -1,6 +1,6 @@
 //! Cuts puzzle files and expressions into tokens, and hands them to the parsers one at a time.
 //!
-//! A line break ends a statement, unless a bracket is open_brackets or a word beside the break joins the lines.
+//! A line break ends a statement, unless a bracket is open or a word beside the break joins the lines.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -196,6 +196,16 @@ impl<'a> Tokens<'a> {
         let rest = rest.trim_start_matches(|c: char| c.is_whitespace() && c != '\n' && c != '\r');
         let start = self.source.len() - rest.len();
         Some((start..start + 2, rest.strip_prefix("//")?.split(['\n', '\r']).next()?))
+    }
+
+    /// Refuses a `//` comment of digits alone after a number, so that `1 // 3` is not read as 1.
+    pub fn refuse_slashes_before_digits(&self) -> Parsed<()> {
+        match self.slashed_comment() {
+            Some((slashes, comment)) if is_digits(comment.trim_end()) => {
+                Err(Mistake::new(slashes, "write `/` for a fraction, or `#` for a comment"))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Whether a word could be the name of something: in a file, if it is used outside comments.

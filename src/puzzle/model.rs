@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use itertools::Itertools;
 
 use super::lattice::{Lattice, Quotient};
-use super::{Declared, Invariant, Rule, Trend, typed_forest};
+use super::{Declared, Invariant, Parameter, Rule, Trend, typed_forest};
 use crate::error::{Error, Result};
 use crate::expr::syntax::{self, Form, Syntax};
 use crate::expr::tokens::{Parsed, Tokens};
@@ -32,6 +32,7 @@ pub struct Puzzle {
     source: String,
     /// The options that pick this puzzle on a command line.
     pub(super) options: Vec<String>,
+    pub(super) parameters: Vec<Parameter>,
     pub(super) species: Vec<String>,
     pub(super) rules: Vec<Rule>,
     trend: Trend,
@@ -64,6 +65,7 @@ impl Puzzle {
             name: name.to_owned(),
             source: source.to_owned(),
             options: Vec::new(),
+            parameters: Vec::new(),
             species,
             rules,
             trend,
@@ -75,6 +77,13 @@ impl Puzzle {
             invariants: OnceLock::new(),
             interchangeable: OnceLock::new(),
         }
+    }
+
+    /// Whether the two were read from one text, as the same variant.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        self.source == other.source
+            && self.species == other.species
+            && self.parameters == other.parameters
     }
 
     pub(crate) fn trend(&self) -> Trend {
@@ -98,6 +107,11 @@ impl Puzzle {
     /// The names of the species, in declared order.
     pub fn species(&self) -> &[String] {
         &self.species
+    }
+
+    /// The file's parameters, with the values that they have here.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
     }
 
     /// The rules, with families written out.
@@ -222,7 +236,7 @@ impl Puzzle {
         })
     }
 
-    fn lower<T>(
+    pub(super) fn lower<T>(
         &self,
         text: &str,
         lower: impl FnOnce(&Syntax, &mut Scope) -> Parsed<T>,

@@ -4,8 +4,9 @@
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
+use super::parameters::{Parameters, Variant};
 use super::rule::{Rule, Side};
-use super::statement::{self, Choice, Names, RuleLine, Statement};
+use super::statement::{self, Names, RuleLine, Statement};
 use super::{COLUMNS, Declared, Puzzle};
 use crate::error::{Mistake, unknown};
 use crate::expr::tokens::{Kind, Parsed, Token, Tokens};
@@ -18,13 +19,14 @@ const NOTHING: [&str; 9] = ["ø", "φ", "ϕ", "empty", "emptyset", "nil", "none"
 const NEEDS_RANGE: &str =
     "the number of species can be chosen only with one range such as `x1..x4` in a `species` line";
 
-pub fn parse(name: &str, text: &str, size: Option<usize>) -> Parsed<Puzzle> {
+pub fn parse(name: &str, text: &str, variant: &Variant) -> Parsed<Puzzle> {
     let mut tokens = Tokens::new(text)?;
+    let mut parameters = Parameters::new(&variant.parameters);
     let mut statements = Vec::new();
     while !tokens.is_finished() {
-        statements.push(statement::parse(&mut tokens)?);
+        statements.push(statement::parse(&mut tokens, &mut parameters)?);
     }
-    let species = species(&statements, size)?;
+    let species = species(&statements, variant.species)?;
     let mut rules = RuleExpander::new(&species);
     for statement in &statements {
         if let Statement::Rule(line) = statement {
@@ -33,6 +35,7 @@ pub fn parse(name: &str, text: &str, size: Option<usize>) -> Parsed<Puzzle> {
     }
     let rules = rules.rules;
     let mut puzzle = Puzzle::new(name, text, species, rules);
+    puzzle.parameters = parameters.declared;
     define(&mut puzzle, text, &statements)?;
     Ok(puzzle)
 }
@@ -216,16 +219,7 @@ impl<'a> RuleExpander<'a> {
             return Err(variables[species].mistake(message));
         }
         let names = || variables.iter().map(|variable| &*variable.text);
-        Ok(match choice {
-            Choice::Distinct => Box::new(
-                (0..species).permutations(wanted).map(move |chosen| names().zip(chosen).collect()),
-            ),
-            Choice::Rotations => {
-                Box::new((0..species).map(move |first| {
-                    names().zip((first..).map(|place| place % species)).collect()
-                }))
-            }
-        })
+        Ok(Box::new(choice.all(species, wanted).map(move |chosen| names().zip(chosen).collect())))
     }
 
     fn side(&self, animals: &[(u64, Token)], choice: &[(&str, usize)]) -> Parsed<Side> {
@@ -255,6 +249,7 @@ fn define(puzzle: &mut Puzzle, text: &str, statements: &[Statement]) -> Parsed<(
     let mut classes = Vec::new();
     for statement in statements {
         match statement {
+            Statement::Parameter(name, value) => scope.define_parameter(name, value)?,
             Statement::Let(name, syntax) => {
                 let term = scope.lower(syntax)?;
                 scope.define(name, term)?;

@@ -118,6 +118,9 @@ pub fn report<'c>(
         }
         h2 { "How it was made" }
         pre { (summary.command) }
+        @for parameter in puzzle.parameters() {
+            p { "Here " code { (parameter.name) } " is " (parameter.value) "." }
+        }
         pre { @if puzzle.start().is_some() { (summary.rules.join("\n")) } @else { (puzzle.source()) } }
     };
     document(&format!("{}: every forest up to N = {}", summary.puzzle, summary.max), &body)

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::error::Result;
-use crate::puzzle::Puzzle;
+use crate::puzzle::{Parameter, Puzzle, Variant};
 
 /// Where one of a survey's puzzles comes from.
 #[derive(Clone, Debug)]
@@ -25,10 +25,19 @@ pub enum Entry {
 }
 
 impl Entry {
-    pub(super) fn load(&self) -> Result<Puzzle> {
+    pub(super) fn load(&self, parameters: &[Parameter]) -> Result<Puzzle> {
+        let variant = Variant { species: self.species(), parameters: parameters.to_vec() };
         match self {
-            Self::File { path, species } => Puzzle::load_family(path, *species),
-            Self::Text { name, text } => Puzzle::parse(name, text),
+            Self::File { path, .. } => Puzzle::load_variant(path, &variant),
+            Self::Text { name, text } => Puzzle::read(name, name, text, &variant),
+        }
+    }
+
+    /// The number of species, if it was chosen.
+    pub(super) fn species(&self) -> Option<usize> {
+        match self {
+            Self::File { species, .. } => *species,
+            Self::Text { .. } => None,
         }
     }
 

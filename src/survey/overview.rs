@@ -32,7 +32,13 @@ const SHOWN: [&str; 9] = [
 ];
 
 pub fn write(store: &Store, rows: &[SurveyRow], max: u64) -> Result<()> {
-    let header = SurveyRow::default().cells().into_iter().map(|(name, _)| name).collect_vec();
+    let header = rows
+        .first()
+        .unwrap_or(&SurveyRow::default())
+        .cells()
+        .into_iter()
+        .map(|(name, _)| name)
+        .collect_vec();
     let cells = rows.iter().map(|row| row.cells().into_iter().map(|(_, text)| text).collect());
     let chart = chart(rows, max);
     let png = chart.png()?;
@@ -121,12 +127,16 @@ fn chart(rows: &[SurveyRow], max: u64) -> Chart {
 }
 
 fn page(rows: &[SurveyRow], max: u64, chart: &Chart, png: &[u8]) -> String {
-    let shown = |row: &SurveyRow| {
-        row.cells().into_iter().filter(|(name, _)| SHOWN.contains(&name.as_str())).collect_vec()
+    let has_sizes = !rows.iter().filter_map(|row| row.species).all_equal();
+    let fields = SurveyRow::default().cells();
+    let is_shown = |name: &str| {
+        let is_parameter = fields.iter().all(|(own, _)| own != name);
+        SHOWN.contains(&name) || is_parameter || name == "species" && has_sizes
     };
-    let listed = rows.iter().take(MOST_ROWS).map(shown).collect_vec();
+    let listed = rows.iter().take(MOST_ROWS).map(SurveyRow::cells).collect_vec();
+    let names = listed.first().into_iter().flatten().map(|(name, _)| name).collect_vec();
     let is_used = |column: usize| listed.iter().any(|cells| !cells[column].1.is_empty());
-    let columns = (0..SHOWN.len()).filter(|&column| is_used(column)).collect_vec();
+    let columns = (0..names.len()).filter(|&at| is_shown(names[at]) && is_used(at)).collect_vec();
     let rounded = |(name, text): &(String, String)| match text.parse::<f64>() {
         Ok(mean) if name.ends_with("_mean") => format!("{mean:.2}"),
         _ => text.clone(),
@@ -140,7 +150,7 @@ fn page(rows: &[SurveyRow], max: u64, chart: &Chart, png: &[u8]) -> String {
         (page::picture(chart, png))
         h2 { @if rows.len() > MOST_ROWS { "The first " (MOST_ROWS) " puzzles" } @else { "The puzzles" } }
         div { table {
-            tr { @for &column in &columns { th { (SHOWN[column].replace('_', " ")) } } }
+            tr { @for &column in &columns { th { (names[column].replace('_', " ")) } } }
             @for cells in &listed { tr { @for &column in &columns { td { (rounded(&cells[column])) } } } }
         } }
     };

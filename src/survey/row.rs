@@ -7,13 +7,14 @@ use crate::census::Census;
 use crate::claims::Verdict;
 use crate::error::Result;
 use crate::explore::Sweep;
+use crate::puzzle::Parameter;
 use crate::theory::Guess;
 
 /// How many stable families a cell lists.
 const MOST_FAMILIES: usize = 40;
 
 /// One line of `survey.csv`, and the stored form of a result. A failed puzzle has only its name,
-/// its file and its `error`.
+/// its file, what was set and its `error`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -24,6 +25,9 @@ pub struct SurveyRow {
     pub file: String,
     /// The number of species.
     pub species: Option<usize>,
+    /// The values that the survey has set, which have a column each. They are not stored.
+    #[serde(skip)]
+    pub parameters: Vec<Parameter>,
     /// The rules, joined by `; `.
     pub rules: String,
     /// The group of the invariants' values, such as `Z2 × Z2`.
@@ -156,6 +160,19 @@ impl SurveyRow {
             serde_json::Value::String(text) => text,
             number => number.to_string(),
         };
-        fields.into_iter().map(|(name, value)| (name, text(value))).collect()
+        let set = self.parameters.iter().map(|Parameter { name, value }| {
+            let name =
+                if fields.contains_key(name) { format!("param {name}") } else { name.clone() };
+            (name, value.to_string())
+        });
+        let mut set = set.collect_vec();
+        let mut cells = Vec::new();
+        for (name, value) in fields {
+            if name == "rules" {
+                cells.append(&mut set);
+            }
+            cells.push((name, text(value)));
+        }
+        cells
     }
 }

@@ -14,14 +14,17 @@ use super::{Entry, SurveyRow, overview};
 use crate::error::{Error, Result};
 use crate::explore::Sweep;
 use crate::measures::Measure;
-use crate::puzzle::Puzzle;
+use crate::puzzle::{Parameter, Puzzle};
 use crate::settings::Settings;
+use crate::text::with_commas;
 use crate::theory::{Prover, Solver};
 
 /// A sweep of each of many puzzles.
 #[derive(Clone, Debug)]
 pub struct Survey {
     entries: Vec<Entry>,
+    /// Each combination of values that every entry is read with.
+    values: Vec<Vec<Parameter>>,
     max: u64,
     guess: Option<(Measure, Solver)>,
     settings: Settings,
@@ -42,10 +45,36 @@ struct Outcome {
     is_reused: bool,
 }
 
+/// One puzzle: an entry, with values for its parameters.
+type Job<'s> = (&'s Entry, &'s Vec<Parameter>);
+
 impl Survey {
+    /// The most puzzles that ranges of values may come to.
+    pub const MAX_PUZZLES: usize = 1_000_000;
+
     /// A survey of the forests with a population of at most `max`.
     pub fn new(entries: Vec<Entry>, max: u64) -> Self {
-        Self { entries, max, guess: None, settings: Settings::default() }
+        Self { entries, values: vec![Vec::new()], max, guess: None, settings: Settings::default() }
+    }
+
+    /// Does each puzzle once for each of the `values` of one parameter, which gets a column.
+    ///
+    /// # Errors
+    /// They are of several parameters or of one that is set already, or are too many.
+    pub fn over(self, values: &[Parameter]) -> Result<Self> {
+        let Ok(name) = values.iter().map(|each| &each.name).all_equal_value() else {
+            return Err(Error::Input("expected values of one parameter".into()));
+        };
+        if self.values[0].iter().any(|earlier| earlier.name == *name) {
+            return Err(Error::Input(format!("the parameter `{name}` is set twice")));
+        }
+        if self.entries.len().max(1) * self.values.len() > Self::MAX_PUZZLES / values.len() {
+            let limit = with_commas(Self::MAX_PUZZLES);
+            return Err(Error::Input(format!("the ranges are past the limit of {limit} puzzles")));
+        }
+        let pairs = self.values.iter().cartesian_product(values);
+        let longer = pairs.map(|(earlier, last)| earlier.iter().chain([last]).cloned().collect());
+        Ok(Self { values: longer.collect(), ..self })
     }
 
     /// Also guesses a formula for each puzzle, within the solver's time limit.
@@ -67,7 +96,7 @@ impl Survey {
     /// The folder cannot be written or holds strangers' files of the same names, or the job was cancelled.
     pub fn write(&self, out: impl AsRef<Path>) -> Result<Surveyed> {
         let store = Store::open(out.as_ref())?;
-        let surveyed = self.run(&store, &self.entries.iter().collect_vec())?;
+        let surveyed = self.run(&store, &self.jobs().collect_vec())?;
         overview::write(&store, &surveyed.rows, self.max)?;
         store.sync()?;
         Ok(surveyed)
@@ -89,26 +118,30 @@ impl Survey {
             )));
         }
         let store = Store::open(out.as_ref())?;
-        let share = self.entries.iter().skip(shard - 1).step_by(shards).collect_vec();
+        let share = self.jobs().skip(shard - 1).step_by(shards).collect_vec();
         let surveyed = self.run(&store, &share)?;
         store.sync()?;
         Ok(surveyed)
     }
 
-    fn run(&self, store: &Store, entries: &[&Entry]) -> Result<Surveyed> {
+    fn jobs(&self) -> impl Iterator<Item = Job<'_>> {
+        self.entries.iter().cartesian_product(&self.values)
+    }
+
+    fn run(&self, store: &Store, jobs: &[Job]) -> Result<Surveyed> {
         let progress = &self.settings.progress;
-        progress.start_puzzles(entries.len() as u64);
+        progress.start_puzzles(jobs.len() as u64);
         let attempt = |at: usize, threads: u64| {
             let memory = Some(self.settings.memory_limit() / threads);
             let settings = Settings { memory, ..self.settings.part() };
-            let outcome = self.attempt(store, entries[at], &settings, threads == 1)?;
+            let outcome = self.attempt(store, jobs[at], &settings, threads == 1)?;
             progress.advance(outcome.is_some().into())?;
             Ok::<_, Error>(outcome)
         };
 
         let threads = rayon::current_num_threads() as u64;
         let next = AtomicUsize::new(0);
-        let outcomes = entries.iter().map(|_| OnceLock::new()).collect_vec();
+        let outcomes = jobs.iter().map(|_| OnceLock::new()).collect_vec();
         (0..threads).into_par_iter().try_for_each(|_| {
             loop {
                 let at = next.fetch_add(1, Ordering::Relaxed);
@@ -135,12 +168,18 @@ impl Survey {
     fn attempt(
         &self,
         store: &Store,
-        entry: &Entry,
+        (entry, parameters): Job,
         settings: &Settings,
         is_last_try: bool,
     ) -> Result<Option<Outcome>> {
         let outcome = |row: SurveyRow, is_reused| {
-            let row = SurveyRow { puzzle: entry.name(), file: entry.file(), ..row };
+            let row = SurveyRow {
+                puzzle: entry.name(),
+                file: entry.file(),
+                species: row.species.or(entry.species()),
+                parameters: parameters.clone(),
+                ..row
+            };
             Ok(Some(Outcome { row, is_reused }))
         };
         let failed = |error| {
@@ -156,7 +195,7 @@ impl Survey {
             };
             outcome(SurveyRow { error, ..SurveyRow::default() }, false)
         };
-        let puzzle = match entry.load() {
+        let puzzle = match entry.load(parameters) {
             Ok(puzzle) => puzzle,
             Err(error) => return failed(error),
         };
@@ -182,13 +221,15 @@ impl Survey {
                 solver.time_limit.as_millis().to_string(),
             )
         });
-        store::key(&json!([
-            puzzle.source(),
-            puzzle.species().len(),
-            self.max,
-            self.settings.reference,
-            guess
-        ]))
+        let mut job = vec![
+            json!(puzzle.source()),
+            json!(puzzle.species().len()),
+            json!(self.max),
+            json!(self.settings.reference),
+            json!(guess),
+        ];
+        job.extend(puzzle.parameters().iter().map(|parameter| json!(parameter.to_string())));
+        store::key(&job.into())
     }
 
     fn examine(&self, puzzle: &Puzzle, settings: &Settings) -> Result<SurveyRow> {

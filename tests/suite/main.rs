@@ -16,9 +16,11 @@ mod limits;
 mod memory;
 mod nested;
 mod nets;
+mod notation;
 mod odds;
 mod orbits;
 mod outputs;
+mod parameters;
 #[cfg(target_os = "linux")]
 mod peak;
 mod reference;

@@ -107,7 +107,7 @@ impl<'p> Table<'p> {
 
     fn admit_puzzle(&self, puzzle: &Puzzle) -> Result<()> {
         let own = self.contents.puzzle;
-        if own.source() == puzzle.source() && own.species() == puzzle.species() {
+        if own.is_same_as(puzzle) {
             return Ok(());
         }
         Err(Error::Input(format!(
