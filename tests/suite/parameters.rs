@@ -72,7 +72,7 @@ fn a_value_that_cannot_be_used_is_refused_by_name() {
         ("param p = 1 | param p = 2 | a -> b", "`p` is already taken"),
         ("p a -> b | param p = 1", "a `param` comes before its use"),
         ("param let = 1 | a -> b", "keyword"),
-        ("param p = 1 // 3 | a -> b", "write `/` for a fraction"),
+        ("param p = 1//3 | a -> b", "write `/` for a fraction"),
         ("param p = 1 | (p / 0) a -> b", "a number that the parameters fix"),
     ] {
         let error = Puzzle::parse("bad", &text.replace('|', "\n")).unwrap_err().to_string();
