@@ -1,5 +1,7 @@
-//! The command `guess`, which finds a formula for a measure.
+//! The command `guess`, which finds a formula for a number or a condition.
 
+use clap::ValueEnum;
+use itertools::Itertools;
 use magic_forest::{Guess, GuessVerdict, Measure, Prover, Result, with_commas};
 
 use super::prove::SolverOptions;
@@ -12,11 +14,13 @@ The output can be pasted into the puzzle's file.
 
 Examples:
   magic-forest guess best --puzzle weighted
-  magic-forest guess steps --puzzle chameleons")]
+  magic-forest guess steps --puzzle chameleons
+  magic-forest guess grundy
+  magic-forest guess 'wins(lions)'")]
 pub struct Arguments {
-    /// What the formula is for
-    #[arg(value_enum, ignore_case = true)]
-    measure: Numeric,
+    /// What the formula is for: any whole number or condition, such as best or 'wins(lions)'
+    #[arg(value_name = "EXPR")]
+    target: String,
     #[command(flatten)]
     solver: SolverOptions,
     /// Print one JSON object
@@ -24,7 +28,7 @@ pub struct Arguments {
     json: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, ValueEnum)]
 pub enum Numeric {
     Best,
     Worst,
@@ -45,10 +49,14 @@ impl Arguments {
     pub(super) fn run(self, context: &mut Context) -> Result<Status> {
         let puzzle = context.puzzle()?;
         let solver = self.solver.solver();
-        let measure = Measure::from(self.measure);
+        let target = puzzle.expression(&self.target).or_else(|error| {
+            let measure = Numeric::from_str(&self.target, true).map_err(|_| error)?;
+            puzzle.expression(Measure::from(measure).name())
+        })?;
         let time_limit = solver.time_limit;
-        let guess =
-            Prover::new(&puzzle, solver).with(&context.settings).guess(measure, time_limit)?;
+        let guess = Prover::new(&puzzle, solver)
+            .with(&context.settings)
+            .guess_expression(&target, time_limit)?;
         let Guess { fitted_max: fitted, checked_max: checked, .. } = guess;
         let how = guess.orbits.map(|orbits| format!(" by {} orbits", with_commas(orbits)));
         let checked = format!("{checked}{}", how.unwrap_or_default());
@@ -70,9 +78,16 @@ impl Arguments {
             let notes = guess.reason.iter().chain(&guess.partial).flat_map(|text| text.lines());
             notes.into_iter().try_for_each(|line| out.line(format_args!("# {line}")))?;
             if let Some(formula) = &guess.formula {
-                out.line(format_args!("claim {}_formula: {formula}", measure.name()))?;
+                out.line(format_args!("claim {}: {formula}", claim_name(&target.to_string())))?;
             }
         }
         Ok(if guess.verdict == GuessVerdict::None { Status::Incomplete } else { Status::Done })
     }
+}
+
+/// The first words of the target, as in `wins_lions_formula`.
+fn claim_name(target: &str) -> String {
+    let words = target.split(|letter: char| !letter.is_ascii_alphanumeric());
+    let words = words.filter(|word| word.starts_with(|first: char| first.is_ascii_alphabetic()));
+    words.take(3).chain(["formula"]).join("_")
 }

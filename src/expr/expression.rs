@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::circuit::{Bind, Circuit};
-use super::gate::{Input, Wire};
+use super::gate::{Gate, Input, Wire};
 use super::program::Draft;
 use super::scan;
 use super::term::{self, Term};
@@ -99,6 +99,13 @@ impl Expression {
     /// The measures that the expression mentions.
     pub fn measures(&self) -> BTreeSet<Measure> {
         self.inputs().filter_map(Input::measure).collect()
+    }
+
+    /// The measure that the expression is, if it is just one that takes no argument.
+    pub(crate) fn plain_measure(&self) -> Option<Measure> {
+        let gate = self.circuit.gates()[self.term.value.gate()];
+        let Gate::Input(Input::Number(measure)) = gate else { return None };
+        (self.circuit.clone().measure(measure) == self.term).then_some(measure)
     }
 
     /// The condition that this one and another both hold.

@@ -3,45 +3,23 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use serde::Serialize;
 
-use super::argument::ArgumentBuilder;
-use super::cases::FormulaWriter;
-use super::fit::Table;
-use super::forms::Forms;
-use super::objective::Objective;
-use super::prover::{Answers, ProofVerdict, Prover};
-use super::{Solver, cases, fit, ranked};
+use super::Solver;
+use super::examples::Examples;
+use super::learner::{Learned, Learner};
+use super::prover::{Proof, ProofVerdict, Prover};
+use super::writer::operand;
 use crate::claims::Method;
 use crate::error::{Error, Result};
-use crate::explore::Sweep;
-use crate::expr::Claim;
-use crate::measures::{Fate, Measure};
-use crate::settings;
-use crate::space;
+use crate::expr::Expression;
+use crate::forest::Forest;
+use crate::measures::Measure;
 
-/// Gives the time that is left for a guess.
-type TimeLeft<'t> = &'t dyn Fn() -> Duration;
-
-/// How many forests each attempt is fitted to.
-const TABLE_SIZES: [f64; 4] = [6e3, 3e4, 1.5e5, 6e5];
-/// The largest population that is fitted to, however few the species.
-const MOST_FITTED: u64 = 2_000;
-/// A fit is checked to this many times its population, within the most forests to check.
-const CHECK_FACTOR: u64 = 5;
-const MOST_TO_CHECK: f64 = 5e7;
-/// By orbits, which take longer the more rules there are, the check has so many orbits times rules.
-const MOST_MOVES_TO_CHECK: f64 = 5e8;
 const MOST_SPECIES: usize = 8;
-
-/// What a formula is written in.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Terms {
-    /// The count of each species.
-    Species,
-    /// The counts in ascending order. It is then fitted and checked by orbits.
-    Ranks,
-}
+/// A forest that the solver finds is fitted to up to this population. The check must stay ahead.
+const MOST_FITTED: u64 = 10_000;
 
 /// How far a guess can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -66,6 +44,10 @@ impl fmt::Display for GuessVerdict {
 pub struct Guess {
     /// A claim such as `best == N - min(…)`, with a line for each case.
     pub formula: Option<String>,
+    /// That claim in LaTeX.
+    pub latex: Option<String>,
+    /// Its right-hand side in Python, with `inf` for `never`.
+    pub python: Option<String>,
     /// How far it can be trusted.
     pub verdict: GuessVerdict,
     /// The population up to which it was fitted.
@@ -84,220 +66,158 @@ pub struct Guess {
 }
 
 impl Prover<'_> {
-    /// Looks for a formula for `best`, `worst` or `steps`, for about `time_limit` at most.
-    /// It never reads the puzzle's claims. Without a solver, the best verdict is `checked`.
+    /// As [`Self::guess_expression`], for a measure that is a number and takes no argument.
     ///
     /// # Errors
-    /// The measure is another, the puzzle has more than 8 species that are not all interchangeable,
-    /// not even a small sweep fits in memory, or the job was cancelled.
+    /// The measure is another, or as [`Self::guess_expression`].
     pub fn guess(&self, measure: Measure, time_limit: Duration) -> Result<Guess> {
-        let started = Instant::now();
-        self.find(measure, &|| time_limit.saturating_sub(started.elapsed()), true)
-    }
-
-    /// Seeks a formula that is checked and not yet proved, within the solver's time limit.
-    pub(super) fn conjecture(&self, measure: Measure) -> Result<Option<Claim>> {
-        let started = Instant::now();
-        self.lemma(measure, &|| self.solver.time_limit.saturating_sub(started.elapsed()))
-    }
-
-    fn lemma(&self, measure: Measure, time_left: TimeLeft) -> Result<Option<Claim>> {
-        let formula = self.find(measure, time_left, false)?.formula;
-        formula.map(|text| self.puzzle.claim(&text)).transpose()
-    }
-
-    /// Tries ranks where orbits pay, and then the species themselves.
-    fn find(&self, measure: Measure, time_left: TimeLeft, prove: bool) -> Result<Guess> {
-        let Some(objective) = Objective::of(measure) else {
+        let name = measure.name();
+        let target = self.puzzle.expression(name).ok();
+        let Some(target) = target.filter(|target| target.plain_measure() == Some(measure)) else {
             return Err(Error::Input(format!(
-                "formulas are guessed for `best`, `worst` and `steps`, and not for `{}`",
-                measure.name()
+                "`{name}` is no number here; guess an expression, such as `wins(a)` or `most(a)`"
             )));
         };
-        let has_few_species = self.puzzle.species().len() <= MOST_SPECIES;
-        let first_table =
-            || self.sweep_up_to(self.bound_for(Terms::Ranks, TABLE_SIZES[0], MOST_FITTED));
-        if ranked::has_ranks(self.puzzle) && ranked::plan(&first_table(), objective).is_some() {
-            let guess = self.find_in(Terms::Ranks, objective, time_left, prove)?;
-            if guess.formula.is_some() || !has_few_species || time_left().is_zero() {
-                return Ok(guess);
+        self.guess_expression(&target, time_limit)
+    }
+
+    /// Looks for a formula in the counts for a whole number or a condition, for about `time_limit`
+    /// at most. The puzzle's claims play no part in finding it. Without a solver, the best verdict
+    /// is `checked`.
+    ///
+    /// # Errors
+    /// The puzzle has more than 8 species and they are not all interchangeable, not even a small
+    /// sweep fits in memory, `target` has no value at some forest, or the job was cancelled.
+    pub fn guess_expression(&self, target: &Expression, time_limit: Duration) -> Result<Guess> {
+        let deadline = Deadline { started: Instant::now(), time_limit, prover: self };
+        let mut guess = None;
+        for learner in self.learners(target)? {
+            let found = guess.insert(self.learn_and_prove(learner?, target, &deadline)?);
+            if found.formula.is_some() || deadline.is_past() {
+                break;
             }
         }
-        if !has_few_species {
+        Ok(guess.expect("there is a learner"))
+    }
+
+    /// Seeks a formula in the counts that is checked and not yet proved, within the solver's time limit.
+    pub(super) fn conjecture(&self, target: &Expression) -> Result<Option<Expression>> {
+        let time_limit = self.solver.time_limit;
+        let deadline = Deadline { started: Instant::now(), time_limit, prover: self };
+        for learner in self.learners(target)?.take_while(|_| !deadline.is_past()) {
+            let learned = learner?.learn(&|| deadline.is_past())?;
+            if learned.flaw.is_none() {
+                return self.puzzle.expression(&learned.text).map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    /// One for ranks where orbits pay, and then one for the species themselves.
+    fn learners<'a>(
+        &'a self,
+        target: &'a Expression,
+    ) -> Result<impl Iterator<Item = Result<Learner<'a>>>> {
+        let examples = self.examples(target);
+        let has_orbits = Learner::can_go_by_orbits(&examples);
+        let has_few_species = self.puzzle.species().len() <= MOST_SPECIES;
+        if !has_orbits && !has_few_species {
             return Err(Error::Input(format!(
                 "formulas are guessed for up to {MOST_SPECIES} species, or by orbits if all are \
                  interchangeable"
             )));
         }
-        self.find_in(Terms::Species, objective, time_left, prove)
+        let by_orbits = [has_orbits.then_some(true), has_few_species.then_some(false)];
+        Ok(by_orbits.into_iter().flatten().map(move |by_orbits| Learner::new(examples, by_orbits)))
     }
 
-    fn sweep_up_to(&self, max: u64) -> Sweep<'_> {
-        Sweep::new(self.puzzle, max).with(&self.settings)
-    }
-
-    /// The largest bound, up to `most`, at which so many forests are looked at.
-    fn bound_for(&self, terms: Terms, forests: f64, most: u64) -> u64 {
-        match terms {
-            Terms::Species => space::bound_for(self.puzzle.species().len(), forests, most),
-            Terms::Ranks => ranked::bound_for(self.puzzle, forests, most),
-        }
-    }
-
-    /// Fits ever larger tables, until a formula passes its check or the time is up.
-    fn find_in(
-        &self,
-        terms: Terms,
-        objective: Objective,
-        time_left: TimeLeft,
-        prove: bool,
-    ) -> Result<Guess> {
+    fn examples<'a>(&'a self, target: &'a Expression) -> Examples<'a> {
         let puzzle = self.puzzle;
-        let names = (0..puzzle.species().len()).map(|species| puzzle.spelling(species)).collect();
-        let (forms, writer) = match terms {
-            Terms::Species => {
-                (Forms::new(puzzle, objective), FormulaWriter { names, prefers_population: false })
-            }
-            Terms::Ranks => (Forms::ranked(puzzle, objective), ranked::writer(puzzle)),
+        let treats_all_alike = || {
+            let claim = puzzle.claim(&format!("({target}) == 0"));
+            let mut swaps = (0..puzzle.species().len()).tuple_windows();
+            claim.is_ok_and(|claim| swaps.all(|(a, b)| claim.outline.allows_swap(a, b)))
         };
-        let should_stop = || time_left().is_zero() || self.settings.progress.check().is_err();
-        let mut guess = Guess {
-            formula: None,
-            verdict: GuessVerdict::None,
-            fitted_max: 0,
-            checked_max: 0,
-            method: if terms == Terms::Ranks { Method::Orbits } else { Method::Enumerated },
-            orbits: None,
-            reason: None,
-            partial: None,
-        };
-        for size in TABLE_SIZES {
-            let max = self.bound_for(terms, size, MOST_FITTED);
-            let table = match self.table(terms, objective, max, &forms) {
-                Err(Error::TooLarge { .. }) if guess.partial.is_some() => break,
-                table => table?,
-            };
-            let fit = fit::fit(&table, &forms, &should_stop);
-            self.settings.progress.check()?;
-            let text = cases::claim(&writer, objective, &fit.cases);
-            // An attempt that was cut short says less than the one before it.
-            if fit.uncovered > 0 && should_stop() && guess.partial.is_some() {
-                break;
-            }
-            guess = Guess { fitted_max: max, checked_max: max, orbits: None, ..guess };
-            guess.reason = match fit.uncovered {
-                0 => self.test(
-                    &text,
-                    terms,
-                    objective.measure(),
-                    &mut guess,
-                    prove.then_some(time_left),
-                )?,
-                missed => Some(format!(
-                    "this misses {missed} of the {} {} up to N = {max}",
-                    table.len(),
-                    if terms == Terms::Ranks { "orbits" } else { "forests" }
-                )),
-            };
-            if guess.verdict != GuessVerdict::None {
-                return Ok(Guess { formula: Some(text), partial: None, ..guess });
-            }
-            guess.partial = Some(text);
-            if should_stop() {
-                break;
-            }
-        }
-        Ok(guess)
+        let is_symmetric = puzzle.interchangeable().len() == 1
+            && (target.plain_measure().is_some() || treats_all_alike());
+        Examples { puzzle, settings: &self.settings, target, is_symmetric }
     }
 
-    /// Lists each forest of known fate with its cost, which the `min` of the cases is to equal.
-    fn table(&self, terms: Terms, objective: Objective, max: u64, forms: &Forms) -> Result<Table> {
-        let sweep = self.sweep_up_to(max);
-        let fit_bytes = |forests| fit::bytes(forms, self.puzzle.species().len(), forests);
-        if terms == Terms::Ranks {
-            sweep.admit_memory(|sweep| {
-                ranked::plan(sweep, objective).map_or(0.0, |plan| plan.bytes())
-                    + fit_bytes(ranked::orbits_up_to(self.puzzle, sweep.max))
-            })?;
-            let plan = ranked::plan(&sweep, objective).expect("orbits pay for the first table");
-            return ranked::table(&plan, objective);
-        }
-        sweep.admit_beside(Measure::OF_FATE, |max| fit_bytes(sweep.up_to(max).forests()))?;
-        let mut table = Vec::new();
-        sweep.for_each(|forest, fate| {
-            let cost = match fate {
-                Fate::Unknown => return,
-                Fate::Never => fit::NEVER,
-                Fate::Settles(found) => objective
-                    .cost(forest, found.number(objective.measure()).expect("a fate has it")),
-            };
-            table.push((forest.clone(), cost));
-        })?;
-        Ok(table)
-    }
-
-    /// Checks a candidate and tries to prove it. Sets the verdict, and gives the reason for it.
-    fn test(
+    /// Learns again whenever the solver finds a forest where the formula is wrong.
+    fn learn_and_prove(
         &self,
-        text: &str,
-        terms: Terms,
-        measure: Measure,
-        guess: &mut Guess,
-        time_left: Option<TimeLeft>,
-    ) -> Result<Option<String>> {
-        let claim = self.puzzle.claim(text)?;
-        let sweep = |max| self.sweep_up_to(max);
-        let forests = match terms {
-            Terms::Species => MOST_TO_CHECK,
-            Terms::Ranks => (MOST_MOVES_TO_CHECK / self.puzzle.rules().len() as f64)
-                .max(2.0 * ranked::orbits_up_to(self.puzzle, guess.fitted_max + 1))
-                .min(MOST_TO_CHECK),
-        };
-        let most = self.bound_for(terms, forests, CHECK_FACTOR * guess.fitted_max);
-        let bytes = |max| sweep(max).bytes_to_check(std::slice::from_ref(&claim), false);
-        guess.checked_max =
-            settings::largest(most, |max| bytes(max) <= self.settings.memory_limit() as f64);
-        let check = sweep(guess.checked_max).check_claim(&claim)?;
-        guess.method = check.method;
-        guess.orbits = check.orbits;
-        if let Some(forest) = check.counterexample {
-            return Ok(Some(format!(
-                "this is wrong for {} of {} forests, first at {forest}",
-                check.failures, check.checked
-            )));
+        mut learner: Learner,
+        target: &Expression,
+        deadline: &Deadline,
+    ) -> Result<Guess> {
+        loop {
+            let Learned { text, fitted_max, checked_max, orbits, flaw } =
+                learner.learn(&|| deadline.is_past())?;
+            let claim = format!("{} == {text}", operand(target.to_string()));
+            let (verdict, reason, counterexample) = match flaw {
+                Some(flaw) => (GuessVerdict::None, Some(flaw), None),
+                None => match self.prove_within(&claim, deadline) {
+                    Err(Error::Solver(why)) => (GuessVerdict::Checked, Some(why), None),
+                    proof => judge(proof?),
+                },
+            };
+            if let Some(forest) = counterexample.filter(|_| !deadline.is_past())
+                && forest.population() <= MOST_FITTED
+                && let Some(value) = self.examples(target).value_at(&forest)?
+                && learner.add(vec![(forest, value)])
+            {
+                continue;
+            }
+            let is_found = verdict != GuessVerdict::None;
+            let formula = is_found.then_some(claim.as_str());
+            return Ok(Guess {
+                formula: formula.map(str::to_owned),
+                latex: formula.and_then(|claim| self.puzzle.latex(claim).ok()),
+                python: formula.and_then(|claim| self.puzzle.right_side_in_python(claim).ok()),
+                verdict,
+                fitted_max,
+                checked_max,
+                method: if orbits.is_some() { Method::Orbits } else { Method::Enumerated },
+                orbits,
+                reason,
+                partial: (!is_found).then_some(claim),
+            });
         }
-        if check.checked <= sweep(guess.fitted_max).forests() as u128 {
-            return Ok(Some(
-                "too few forests beyond the fit have a known fate to check this".into(),
-            ));
-        }
-        guess.verdict = GuessVerdict::Checked;
-        let Some(time_left) = time_left else { return Ok(None) };
-        let builder = ArgumentBuilder::new(self.puzzle, &[]);
-        let lemma = match builder.auxiliary(measure) {
-            Some(auxiliary) => self.lemma(auxiliary, time_left)?,
-            None => None,
-        };
-        let argument = builder.using(lemma.as_slice()).for_claim(&claim);
-        let solver = Solver {
-            time_limit: self.solver.time_limit.min(time_left().mul_f64(0.95)),
-            ..self.solver.clone()
-        };
-        let prover = Self { solver, ..self.clone() };
-        let proof = match prover.argue(Some(&claim), &argument, &mut Answers::default()) {
-            Err(Error::Solver(why)) => return Ok(Some(why)),
-            proof => proof?,
-        };
-        guess.verdict = match proof.verdict {
-            ProofVerdict::Proved => GuessVerdict::Proved,
-            ProofVerdict::Undecided => GuessVerdict::Checked,
-            ProofVerdict::Refuted => GuessVerdict::None,
-        };
-        Ok(match (proof.verdict, proof.counterexample) {
-            (ProofVerdict::Proved, _) => None,
-            (_, Some(forest)) => Some(format!("this is wrong at or next to {forest}")),
-            (ProofVerdict::Refuted, None) => Some("this is wrong at some very large forest".into()),
-            (ProofVerdict::Undecided, None) => Some(proof.reason),
-        })
+    }
+
+    fn prove_within(&self, claim: &str, deadline: &Deadline) -> Result<Proof> {
+        let time_limit = self.solver.time_limit.min(deadline.left().mul_f64(0.95));
+        let solver = Solver { time_limit, ..self.solver.clone() };
+        Self { solver, ..self.clone() }.prove(&self.puzzle.claim(claim)?)
+    }
+}
+
+/// The verdict on a formula that has passed its check, the reason, and a forest where it is wrong.
+fn judge(proof: Proof) -> (GuessVerdict, Option<String>, Option<Forest>) {
+    let place = match (proof.verdict, &proof.counterexample) {
+        (ProofVerdict::Proved, _) => return (GuessVerdict::Proved, None, None),
+        (ProofVerdict::Undecided, _) => return (GuessVerdict::Checked, Some(proof.reason), None),
+        (ProofVerdict::Refuted, Some(forest)) if proof.confirmed => format!("at {forest}"),
+        (ProofVerdict::Refuted, Some(forest)) => format!("at or next to {forest}"),
+        (ProofVerdict::Refuted, None) => "at some very large forest".into(),
+    };
+    let forest = proof.counterexample.filter(|_| proof.confirmed);
+    (GuessVerdict::None, Some(format!("this is wrong {place}")), forest)
+}
+
+struct Deadline<'a> {
+    started: Instant,
+    time_limit: Duration,
+    prover: &'a Prover<'a>,
+}
+
+impl Deadline<'_> {
+    fn left(&self) -> Duration {
+        self.time_limit.saturating_sub(self.started.elapsed())
+    }
+
+    /// Whether the time is up, or the job was cancelled.
+    fn is_past(&self) -> bool {
+        self.left().is_zero() || self.prover.settings.progress.check().is_err()
     }
 }

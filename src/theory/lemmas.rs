@@ -10,7 +10,7 @@ use super::confirm::Goal;
 use super::prover::Prover;
 use crate::claims::quick_check;
 use crate::error::{Error, Result};
-use crate::expr::Claim;
+use crate::expr::{Claim, Expression};
 use crate::measures::Measure;
 
 pub struct Lemmas<'a> {
@@ -59,7 +59,9 @@ impl<'a> Lemmas<'a> {
         if let Some(guessed) = self.guessed.get(&measure) {
             return Ok(guessed.clone());
         }
-        let guessed = if_possible(self.prover.conjecture(measure))?.flatten();
+        let formula = if_possible(self.prover.conjecture(&Expression::of_measure(measure)))?;
+        let claim = |formula| self.prover.puzzle.claim(&format!("{} == {formula}", measure.name()));
+        let guessed = formula.flatten().map(claim).transpose()?;
         self.guessed.insert(measure, guessed.clone());
         Ok(guessed)
     }

@@ -4,12 +4,12 @@ use std::sync::LazyLock;
 
 use crate::lanes::{Vectors, dispatch};
 
-const WORD_BITS: usize = u64::BITS as usize;
+pub const WORD_BITS: usize = u64::BITS as usize;
 
 /// Counting is the inner loop of a fit, and the baseline has no instruction that counts bits.
 static VECTORS: LazyLock<Vectors> = LazyLock::new(Vectors::widest);
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Hash)]
 pub struct BitSet(Vec<u64>);
 
 impl BitSet {
@@ -62,11 +62,57 @@ impl BitSet {
         self.0.iter().zip(&other.0).any(|(a, b)| a & b != 0)
     }
 
-    pub fn members(&self) -> impl Iterator<Item = usize> {
-        let words = self.0.iter().enumerate().filter(|(_, word)| **word != 0);
-        words.flat_map(|(at, word)| {
-            let bits = (0..WORD_BITS).filter(move |bit| word & (1 << bit) != 0);
-            bits.map(move |bit| WORD_BITS * at + bit)
-        })
+    pub fn is_empty(&self) -> bool {
+        !self.intersects(self)
     }
+
+    pub fn members(&self) -> impl Iterator<Item = usize> {
+        self.0
+            .iter()
+            .enumerate()
+            .flat_map(|(at, &word)| bits(word).map(move |bit| WORD_BITS * at + bit))
+    }
+
+    /// Up to `most` members, evenly spaced.
+    pub fn sample(&self, most: usize) -> Vec<usize> {
+        let all = self.count() as usize;
+        let taken = most.min(all);
+        let mut ranks = (0..taken).map(|at| at * all / taken).peekable();
+        let mut sample = Vec::new();
+        let mut before = 0;
+        for (at, &word) in self.0.iter().enumerate() {
+            let after = before + word.count_ones() as usize;
+            while let Some(rank) = ranks.next_if(|&rank| rank < after) {
+                sample.extend(bits(word).nth(rank - before).map(|bit| WORD_BITS * at + bit));
+            }
+            before = after;
+        }
+        sample
+    }
+
+    /// Cuts the set into blocks of whole words, and puts in each place the block that `sources` names.
+    pub fn with_blocks_from(&self, sources: &[usize]) -> Self {
+        let words = self.0.len() / sources.len();
+        Self(
+            sources.iter().flat_map(|source| &self.0[source * words..][..words]).copied().collect(),
+        )
+    }
+
+    /// Cuts the set into so many blocks of whole words, and makes each the union of all.
+    pub fn in_any_block(&self, blocks: usize) -> Self {
+        let mut union = vec![0; self.0.len() / blocks];
+        for block in self.0.chunks(union.len().max(1)) {
+            union.iter_mut().zip(block).for_each(|(all, word)| *all |= word);
+        }
+        Self(union.repeat(blocks))
+    }
+}
+
+/// The places of a word's ones, from the lowest.
+fn bits(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros() as usize)?;
+        word &= word - 1;
+        Some(bit)
+    })
 }

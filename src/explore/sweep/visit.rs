@@ -11,7 +11,7 @@ use crate::explore::stages::Query;
 use crate::explore::{Graph, Totals};
 use crate::expr::Expression;
 use crate::forest::Forest;
-use crate::measures::{Fate, Measure};
+use crate::measures::Fate;
 use crate::space::{self, step_to_next};
 
 /// The values of some expressions at each forest of one population, in the order of forests.
@@ -152,15 +152,5 @@ impl<'p> Sweep<'p> {
     pub(crate) fn plan<'a>(&'a self, query: &'a Query) -> Result<SweepPlan<'a>> {
         self.admit_by(|sweep| sweep.bytes(query))?;
         Ok(SweepPlan::new(self, query))
-    }
-
-    /// Refuses a sweep for these measures that cannot fit beside `extra(max)` bytes of the caller's.
-    pub(crate) fn admit_beside(
-        &self,
-        measures: impl IntoIterator<Item = Measure>,
-        extra: impl Fn(u64) -> f64,
-    ) -> Result<()> {
-        let query = Query::of_measures(measures, self.puzzle.species().len());
-        self.admit_by(|sweep| sweep.bytes(&query) + extra(sweep.max))
     }
 }
