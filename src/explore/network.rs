@@ -7,7 +7,7 @@ use fearless_simd::Simd;
 use super::packed::bfs::{Arrivals, Bfs, Halt, Visitor};
 use super::packed::map::{PackedMap, with_words};
 use super::packed::packing::{Outgrown, Packing};
-use super::plan::search::NetworkPlan;
+use super::plan::network::NetworkPlan;
 use super::search::{admit, check_counts};
 use crate::error::Result;
 use crate::explore::{Incomplete, Part};

@@ -30,7 +30,7 @@ impl Search<'_> {
         }
         let mut found = self.trap_by_diagram(&plan)?;
         if found == Trap::Unknown {
-            found = self.trap_by_sweep(forests)?;
+            found = self.trap_by_sweep(forests.min(TrapPlan::MOST_FORESTS_FOR_SWEEP))?;
         }
         if plan.may_keep_moves && matches!(found, Trap::Unknown | Trap::Present) {
             let by_moves = self.trap_by_moves()?;

@@ -26,6 +26,7 @@ mod peak;
 mod reference;
 mod relatives;
 mod reports;
+mod search_cliffs;
 mod search_paths;
 mod signals;
 mod support;

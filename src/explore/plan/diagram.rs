@@ -79,8 +79,6 @@ impl Tuning {
     /// Random candidates join so many others, once those have failed on such a budget.
     pub const KEPT_CANDIDATES: usize = 4;
     pub const LEAST_BUDGET_FOR_CHANCE: u64 = 30_000_000;
-    /// Before so much work, the order is too poor to judge the whole by.
-    pub const LEAST_BUDGET_TO_GIVE_UP: u64 = 16_000_000;
 
     /// The largest count of the first pilot, given that of the start.
     pub fn first_scale(largest: u64) -> u64 {
@@ -100,6 +98,18 @@ impl Tuning {
     /// An order that takes more than this on the pilot is worth leaving.
     pub fn clearly_more(work: u64) -> u64 {
         work + work / 4
+    }
+
+    /// The work for judging whether the whole is hopeless, after a round of so much `work`.
+    /// At first the order is too poor to judge by.
+    pub fn budget_to_judge(work: u64) -> Option<u64> {
+        (work >= 16_000_000).then_some(work / 8)
+    }
+
+    /// The scales of the pilots for that. A start with few animals is not much larger than they are.
+    pub fn scales_to_judge_by(largest: u64) -> impl Iterator<Item = u64> {
+        let most = if largest < 16 { 0 } else { largest / 4 };
+        (1..u64::BITS).map(|power| 1 << power).take_while(move |&scale| scale <= most)
     }
 
     /// Whether memory that grows as a power of the scale, through two pilots' scales and bytes, is

@@ -3,6 +3,7 @@
 pub mod cycles;
 pub mod diagram;
 mod list;
+pub mod network;
 mod orbits;
 pub mod race;
 pub mod search;

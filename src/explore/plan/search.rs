@@ -7,21 +7,17 @@
 //! A path that is forced on runs no race, and goes first.
 
 use std::ops::RangeInclusive;
-use std::sync::Arc;
 
 use bytesize::ByteSize;
 use itertools::Itertools;
 
 use super::race::RacePlan;
-use crate::explore::Part;
 use crate::explore::search::{Axis, Basis, GridLayout, Job, Reduction};
 use crate::expr::Expression;
-use crate::forest::Forest;
 use crate::lanes::{MAX_LANES, Vectors};
 use crate::paths::Prospect::{self, Gains, Idle, Impossible};
 use crate::paths::{FastPath, Paths, Plan};
 use crate::puzzle::{Puzzle, Trend};
-use crate::settings::Settings;
 use crate::space;
 
 /// A way to search from one start.
@@ -169,7 +165,7 @@ pub struct RunsPlan {
 
 impl RunsPlan {
     /// Beyond this, runs are too short to pay and the fields of a key too narrow.
-    const MOST_AXES: usize = 8;
+    pub const MOST_AXES: usize = 8;
     /// Rough nanoseconds to try a rule on a run.
     pub const RULE_COST: usize = 12;
     /// Fewer runs than this are not worth a thread.
@@ -368,49 +364,6 @@ impl QueuePlan {
         let likely_moves = puzzle.rules().len().clamp(1, 64);
         let pieces = MOST_WORDS / (Self::PIECE * likely_moves * words);
         Self::PIECE * pieces.clamp(1, MOST_PIECES)
-    }
-}
-
-/// How every move is kept.
-#[derive(Clone)]
-pub struct NetworkPlan {
-    /// The smaller puzzle that is searched, if there is one.
-    pub reduction: Option<Arc<Reduction>>,
-    pub vectors: Vectors,
-    /// What the moves are kept for.
-    pub part: Part,
-    pub forgets_levels: bool,
-}
-
-impl NetworkPlan {
-    /// Makes the plan, and announces it.
-    pub fn new(puzzle: &Puzzle, starts: &[Forest], settings: &Settings, part: Part) -> Self {
-        let paths = &settings.paths;
-        let mut plan = paths.plan(format!("{part}, from every move, kept by a queue"));
-        let weighed = match starts {
-            [start] => weigh_reduction(Job::new(puzzle, start, settings)),
-            _ => Err("there are several starts".into()),
-        };
-        let reduction = choose(paths, &mut plan, FastPath::Reduction, weighed);
-        let puzzle = reduction.as_ref().map_or(puzzle, |reduction| &reduction.puzzle);
-        let starts = reduction.as_ref().map_or(starts, |own| std::slice::from_ref(&own.start));
-        let prospect = match starts {
-            [start] => match Basis::new(puzzle, start, RunsPlan::MOST_AXES) {
-                Ok(_) => Gains("every move leads to the next level".into()),
-                Err(reason) => Impossible(reason),
-            },
-            _ => Impossible("one start may lie in a later level of another".into()),
-        };
-        let forgets_levels = paths.choose(&mut plan, FastPath::ForgetLevels, prospect);
-        paths.announce(&plan);
-        Self { reduction: reduction.map(Arc::new), vectors: plan.vectors, part, forgets_levels }
-    }
-
-    /// How many forests have their moves looked up together, so that cache misses overlap.
-    pub fn batch(words: usize, puzzle: &Puzzle) -> usize {
-        const MOST_FORESTS: usize = 64;
-        const MOST_WORDS: usize = 1 << 17;
-        (MOST_WORDS / (words * puzzle.rules().len()).max(1)).clamp(1, MOST_FORESTS)
     }
 }
 

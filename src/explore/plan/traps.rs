@@ -23,6 +23,8 @@ pub struct TrapPlan {
 impl TrapPlan {
     /// Keeping every move is many times slower than the search itself.
     const MOST_KEPT_FORESTS: u64 = 5_000_000;
+    /// A sweep may take as long as keeping the moves of so many forests would.
+    pub const MOST_FORESTS_FOR_SWEEP: u64 = 1_000_000_000;
     /// Fewer forests are kept sooner than a diagram is set up.
     const LEAST_FORESTS_FOR_DIAGRAM: u64 = 20_000;
     /// The work that diagrams get for each forest, which is a part of what keeping its moves takes.

@@ -80,7 +80,9 @@ impl Reach<'_> {
                 on_pause(meter, &diagrams.levels[top..], &diagrams.rules[top..], set)?;
             }
             let has_better = tuner.finds_better(meter, &diagrams.order, budget)?;
-            if budget >= Tuning::LEAST_BUDGET_TO_GIVE_UP && tuner.is_hopeless(meter)? {
+            if let Some(budget) = Tuning::budget_to_judge(budget)
+                && tuner.is_hopeless(meter, budget)?
+            {
                 return Err(Halt::TooLarge);
             }
             if has_better {
@@ -249,14 +251,18 @@ impl<'a> Tuner<'a> {
         Ok(self.trial(meter, current, self.scale, Tuning::clearly_more(best.work))?.is_none())
     }
 
-    /// Whether the growth from a pilot of half the size says that the whole is far too large.
-    fn is_hopeless(&self, meter: &mut Meter) -> Metered<bool> {
-        let Some(large) = self.best_trial.filter(|_| self.scale > 1) else { return Ok(false) };
-        let half = self.scale / 2;
-        let Some(small) = self.trial(meter, &self.best, half, large.work)? else {
-            return Ok(false);
-        };
-        let sizes = [(half, small.bytes), (self.scale, large.bytes)];
-        Ok(Tuning::is_hopeless(sizes, self.largest, meter.limit(), meter.work()))
+    /// Whether the growth of pilots, which double for as long as a budget lasts, says that the
+    /// whole is far too large.
+    fn is_hopeless(&self, meter: &mut Meter, budget: u64) -> Metered<bool> {
+        let deadline = meter.work() + budget;
+        let mut sizes = Vec::new();
+        for scale in Tuning::scales_to_judge_by(self.largest) {
+            let left = deadline.saturating_sub(meter.work());
+            let Some(trial) = self.trial(meter, &self.best, scale, left)? else { break };
+            sizes.push((scale, trial.bytes));
+        }
+        let judge =
+            |&last: &_| Tuning::is_hopeless(last, self.largest, meter.limit(), meter.work());
+        Ok(sizes.last_chunk().is_some_and(judge))
     }
 }
