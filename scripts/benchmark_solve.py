@@ -139,7 +139,9 @@ def storm(job: Net, forests: int, scratch: Path) -> str:
 
 def without_diagrams(command: list[str], forests: int) -> str:
     try:
-        ran = run(["timeout", str(EXPLICIT_SECONDS), *command, "--force", "diagram=off"])
+        # The shell hides the message of a run that is stopped.
+        quiet = ["sh", "-c", 'exec "$@" 2>/dev/null', "sh"]
+        ran = run(["timeout", str(EXPLICIT_SECONDS), *quiet, *command, "--force", "diagram=off"])
     except subprocess.CalledProcessError:
         return "too large"
     if not ran.output:

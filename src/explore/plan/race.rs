@@ -22,7 +22,7 @@ impl RacePlan {
     }
 
     /// How much more work a method may do than the other, which has done so much, before it waits.
-    pub fn slack(&self, work: u64) -> u64 {
-        if self.takes_turns { 0 } else { 4 * self.turn + work / 4 }
+    pub fn slack(&self, work: u64, latest_step: u64) -> u64 {
+        if self.takes_turns { 0 } else { 4 * self.turn + work / 4 + latest_step }
     }
 }

@@ -98,10 +98,12 @@ impl Board {
     }
 
     /// Waits while a method has done too much more than the other, and says whether it can still win.
-    fn may_go_on(&self, method: usize) -> bool {
+    /// Its `latest` work may be a long step that is yet to be made, beside the other's.
+    fn may_go_on(&self, method: usize, latest: u64) -> bool {
         let standings = self.wait_while(|standings| {
             let other = standings[1 - method];
-            let is_too_far = standings[method].work >= other.work + self.plan.slack(other.work);
+            let is_too_far =
+                standings[method].work >= other.work + self.plan.slack(other.work, latest);
             other.status == Status::Running && !is_ahead(standings, method) && is_too_far
         });
         standings[1 - method].status != Status::Finished || is_ahead(&standings, method)
@@ -135,7 +137,11 @@ impl<'r> Pace<'r> {
         }
         (self.start_rival)();
         self.board.post(self.method, Standing { work, status: Status::Running });
-        if self.board.may_go_on(self.method) { Ok(()) } else { Err(Error::Interrupted) }
+        if self.board.may_go_on(self.method, nanoseconds) {
+            Ok(())
+        } else {
+            Err(Error::Interrupted)
+        }
     }
 
     /// Waits for the other method to end, and says whether it gave up. Only one of the two may wait.
