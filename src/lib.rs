@@ -47,7 +47,8 @@ mod theory;
 
 pub use census::{Census, Spread, Statistics};
 pub use claims::{
-    Check, CheckedFormulas, Evidence, Family, FormulaValue, Formulas, Method, Side, Verdict,
+    Check, CheckedFormulas, Evidence, Family, FormulaValue, Formulas, Lemma, LemmaKind, Method,
+    Proof, ProofVerdict, Side, Verdict,
 };
 pub use error::{Error, Fault, Malformed, Result};
 pub use explore::{
@@ -70,7 +71,7 @@ pub use signals::ignores_signal;
 pub use starts::{ForestReader, Forests, Starts};
 pub use survey::{Entry, Shape, Survey, SurveyRow, Surveyed};
 pub use text::with_commas;
-pub use theory::{Guess, GuessVerdict, Proof, ProofVerdict, Prover, Solver};
+pub use theory::{Guess, GuessVerdict, Prover, Solver};
 
 /// The README's examples are doctests.
 #[cfg(doctest)]

@@ -7,6 +7,7 @@ mod formula;
 mod inspector;
 mod listed;
 mod orbit_inspector;
+mod proof;
 mod quick;
 mod swept;
 mod trial;
@@ -19,6 +20,7 @@ pub use families::Family;
 pub use formula::{CheckedFormulas, FormulaValue, Formulas};
 pub(crate) use inspector::Inspector;
 pub(crate) use orbit_inspector::OrbitInspector;
+pub use proof::{Lemma, LemmaKind, Proof, ProofVerdict};
 pub(crate) use quick::{
     QuickCheck, SMALL_POPULATION, Trial, on_small_forests, quick_check, try_at,
 };

@@ -69,6 +69,7 @@ impl Trial<'_> {
             evidence: evidence.transpose()?,
             families,
             families_cover_all: self.failures == 0 || cover_kept && self.kept_below > max,
+            proof: None,
         })
     }
 }

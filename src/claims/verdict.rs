@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::evidence::Evidence;
 use super::families::Family;
+use super::proof::Proof;
 use crate::forest::Forest;
 use crate::text::with_commas;
 
@@ -72,6 +73,9 @@ pub struct Check {
     pub families: Vec<Family>,
     /// Whether every failure is in one of the families.
     pub families_cover_all: bool,
+    /// The attempt to prove it for every population, in a report that was asked for one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
 }
 
 impl Check {

@@ -1,6 +1,6 @@
 //! The command `check`, which tests claims on every forest up to a bound, or on chosen ones.
 
-use magic_forest::{Check, Forests, Result, Verdict, with_commas};
+use magic_forest::{Check, Forests, Proof, Result, Verdict, with_commas};
 use serde::Serialize;
 
 use super::output::{Output, counted};
@@ -78,11 +78,17 @@ pub fn print(out: &mut Output, checks: &[Check]) -> Result<()> {
                 format!("incomplete: holds on the {checked} whose fate is known")
             }
         };
-        out.line(format_args!("{name:<width$}  {extent}, {}", check.how()))?;
+        let proof = check.proof.as_ref();
+        let proved = proof.map(|proof| format!("; {}", proof.summary())).unwrap_or_default();
+        out.line(format_args!("{name:<width$}  {extent}, {}{proved}", check.how()))?;
         if *verdict == Verdict::Fails {
             out.line(format_args!("  {}", check.claim))?;
         }
-        check.explanation().iter().try_for_each(|line| out.line(format_args!("  {line}")))?;
+        for line in
+            check.explanation().into_iter().chain(proof.into_iter().flat_map(Proof::explanation))
+        {
+            out.line(format_args!("  {line}"))?;
+        }
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use magic_forest::{Error, ProofVerdict, Prover, Result, Solver};
+use magic_forest::{Error, Proof, ProofVerdict, Prover, Result, Solver};
 use serde_json::json;
 
 use super::{Context, Status};
@@ -58,40 +58,49 @@ impl Arguments {
         let puzzle = context.puzzle()?;
         let prover = Prover::new(&puzzle, self.solver.solver()).with(&context.settings);
         let claim = self.claim.map(|text| puzzle.claim(&text)).transpose()?;
-        if let Some(path) = &self.emit {
-            if std::fs::read(path).is_ok_and(|bytes| bytes == puzzle.source().as_bytes()) {
-                return Err(Error::Input(format!(
-                    "{}: --emit would overwrite the puzzle",
-                    path.display()
-                )));
-            }
-            std::fs::write(path, prover.script(claim.as_ref())).map_err(Error::at(path))?;
+        let emit = |script: &dyn Fn() -> String| match &self.emit {
+            Some(path) => std::fs::write(path, script()).map_err(Error::at(path)),
+            None => Ok(()),
+        };
+        if let Some(path) = &self.emit
+            && std::fs::read(path).is_ok_and(|bytes| bytes == puzzle.source().as_bytes())
+        {
+            let path = path.display();
+            return Err(Error::Input(format!("{path}: --emit would overwrite the puzzle")));
         }
         let proofs = match &claim {
-            Some(claim) => vec![prover.prove(claim)?],
-            None => prover.prove_all()?,
+            Some(claim) => prover.prove(claim).map(|proof| vec![proof]),
+            None => prover.prove_all(),
         };
+        match &proofs {
+            Ok(proofs) => emit(&|| prover.script_of(proofs))?,
+            Err(Error::Solver(_)) => emit(&|| prover.script(claim.as_ref()))?,
+            Err(_) => {}
+        }
+        let proofs = proofs?;
         let out = &mut context.out;
         if self.json {
             out.json(&json!({ "puzzle": puzzle.name(), "claims": proofs, "skipped": [] }))?;
         } else {
             let width = proofs.iter().map(|proof| proof.name.chars().count()).max().unwrap_or(0);
             for proof in &proofs {
-                let joint = if proof.verdict == ProofVerdict::Proved { "" } else { ":" };
-                out.line(format_args!(
-                    "{:<width$}  {}{joint} {}",
-                    proof.name, proof.verdict, proof.reason
-                ))?;
+                out.line(format_args!("{:<width$}  {}", proof.name, proof.summary()))?;
+                proof
+                    .explanation()
+                    .iter()
+                    .try_for_each(|line| out.line(format_args!("  {line}")))?;
             }
         }
         out.finish()?;
-        let statuses = proofs.iter().map(|proof| match proof.verdict {
-            ProofVerdict::Proved => Status::Done,
-            ProofVerdict::Undecided => Status::Incomplete,
-            ProofVerdict::Refuted => Status::ClaimFails,
-        });
-        Ok(statuses
-            .max()
-            .unwrap_or_else(|| Status::incomplete_if(true, "the puzzle has no claim; see `guess`")))
+        let none = || Status::incomplete_if(true, "the puzzle has no claim; see `guess`");
+        Ok(proofs.iter().map(status).max().unwrap_or_else(none))
+    }
+}
+
+pub fn status(proof: &Proof) -> Status {
+    match proof.verdict {
+        ProofVerdict::Proved => Status::Done,
+        ProofVerdict::Undecided => Status::Incomplete,
+        ProofVerdict::Refuted => Status::ClaimFails,
     }
 }

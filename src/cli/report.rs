@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use magic_forest::{Report, Result, Sweep};
 
+use super::prove::{self, SolverOptions};
 use super::{Context, Status, check, output, parse_count};
 
 /// Search every forest up to N, test the claims, and write tables, charts and a page
@@ -11,7 +12,8 @@ use super::{Context, Status, check, output, parse_count};
 #[command(after_help = "\
 Examples:
   magic-forest report --max 1000
-  magic-forest report --max 300 --puzzle chameleons --out chameleons --svg")]
+  magic-forest report --max 300 --puzzle chameleons --out chameleons --svg
+  magic-forest report --max 100 --prove")]
 pub struct Arguments {
     /// The largest population
     #[arg(long, value_name = "N", value_parser = parse_count, allow_negative_numbers = true)]
@@ -25,6 +27,11 @@ pub struct Arguments {
     /// Write each chart as SVG too
     #[arg(long)]
     svg: bool,
+    /// Also try to prove each claim for every N, with Z3
+    #[arg(long)]
+    prove: bool,
+    #[command(flatten)]
+    solver: SolverOptions,
     /// Print the summary as one JSON object
     #[arg(long)]
     json: bool,
@@ -40,7 +47,8 @@ impl Arguments {
         let default = || Path::new("reports").join(format!("{}{size}-{}", puzzle.name(), self.max));
         let folder = self.out.unwrap_or_else(default);
         let sweep = Sweep::new(&puzzle, self.max).with(&context.settings);
-        let summary = Report::new(sweep).table_max(self.table_max).svg(self.svg).write(&folder)?;
+        let report = Report::new(sweep).table_max(self.table_max).svg(self.svg);
+        let summary = report.prove(self.prove.then(|| self.solver.solver())).write(&folder)?;
         let out = &mut context.out;
         if self.json {
             out.json(&summary)?;
@@ -58,6 +66,9 @@ impl Arguments {
             out.line(format_args!("wrote {}", folder.join("index.html").display()))?;
         }
         out.finish()?;
-        Ok(check::status(&summary.claims).max(super::table::unknown_fates(summary.unknown)))
+        let checked =
+            check::status(&summary.claims).max(super::table::unknown_fates(summary.unknown));
+        let proofs = summary.claims.iter().filter_map(|check| check.proof.as_ref());
+        Ok(proofs.map(prove::status).fold(checked, Status::max))
     }
 }

@@ -25,6 +25,7 @@ struct Conclusion {
     premises: Vec<Expression>,
     condition: Expression,
     sides: Vec<Expression>,
+    is_equation: bool,
 }
 
 impl Claim {
@@ -56,6 +57,18 @@ impl Claim {
     /// The two sides of a claim such as `best == N - m`: a measure, and an expression without one.
     pub fn formula(&self) -> Option<(Measure, &Expression)> {
         self.formula.as_ref().map(|(measure, formula)| (*measure, formula))
+    }
+
+    /// Each part that is an equation and has no premise, with its two sides.
+    pub(crate) fn equations(&self) -> impl Iterator<Item = (&Expression, [&Expression; 2])> {
+        let parts = self.conclusions.iter();
+        let parts = parts.filter(|part| part.is_equation && part.premises.is_empty());
+        parts.map(|part| (&part.condition, [&part.sides[0], &part.sides[1]]))
+    }
+
+    /// Whether one of [`Self::equations`] is all that it says.
+    pub(crate) fn is_one_equation(&self) -> bool {
+        self.conclusions.len() == 1 && self.equations().count() == 1
     }
 
     /// Every expression that [`Self::sides`] may evaluate.
@@ -116,7 +129,10 @@ impl Cutter<'_> {
             _ => vec![self.cut(syntax)?],
         };
         let condition = self.cut(syntax)?;
-        self.conclusions.push(Conclusion { premises: premises.clone(), condition, sides });
+        let is_equation = matches!(&syntax.form, Form::Chain(_, rest)
+            if matches!(rest[..], [(Operator::Compare(Comparison::Equal), _)]));
+        let premises = premises.clone();
+        self.conclusions.push(Conclusion { premises, condition, sides, is_equation });
         Ok(())
     }
 

@@ -2,32 +2,16 @@
 
 use itertools::Itertools;
 
-use super::{Puzzle, Rule};
+use super::{Puzzle, Rule, Trend};
 use crate::forest::Forest;
 
 impl Puzzle {
     /// False if the rules alone show that no moves lead back to where they began, so that there
     /// is no trap.
     pub fn may_have_cycles(&self) -> bool {
-        !self.terminates() && self.lattice().rank() < self.rules().len()
-    }
-
-    /// Whether there is a linear ranking function: weights, none negative, whose sum every move lowers.
-    /// The perceptron algorithm seeks them, starting from the population. Its failure proves nothing.
-    pub(crate) fn terminates(&self) -> bool {
-        let mut weights = vec![1_i128; self.species().len()];
-        for _ in 0..10_000 {
-            let growth = |rule: &&Rule| {
-                rule.changes().iter().map(|&(s, by)| weights[s] * i128::from(by)).sum::<i128>()
-            };
-            let Some(rule) = self.rules().iter().find(|rule| growth(rule) >= 0) else {
-                return true;
-            };
-            for &(species, change) in rule.changes() {
-                weights[species] = (weights[species] - i128::from(change)).max(0);
-            }
-        }
-        false
+        self.trend() != Trend::Falls
+            && self.lattice().rank() < self.rules().len()
+            && !self.terminates()
     }
 
     /// Finds a population that no forest reached from `start` exceeds, if that is easy. The bound

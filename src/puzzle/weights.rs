@@ -1,7 +1,8 @@
-//! Seeks positive weights of the species that no move adds to. They bound what a start can reach.
+//! Seeks positive weights of the species. If no move adds to them, they bound what a start can
+//! reach. If every move lowers them, every play ends.
 //!
-//! That is a linear program. With each weight written as 1 + x, every x and every rule's loss of
-//! weight must be at least 0. The simplex method solves it on a dictionary of exact fractions,
+//! That is a linear program. With each weight written as 1 + x, every x must be at least 0, and
+//! every rule's loss of weight at least 0 or 1. The simplex method solves it on a dictionary of exact fractions,
 //! always pivoting on the first variable that will do, so that it cannot cycle (Bland, "New finite
 //! pivoting rules for the simplex method", 1977).
 
@@ -30,12 +31,30 @@ impl Puzzle {
     /// Whether weights prove that `start` reaches only finitely many forests.
     /// False also if they are not found within `memory` bytes and a fixed amount of work.
     pub(crate) fn has_bounding_weights(&self, start: &Forest, memory: u64) -> bool {
-        self.population_bound(start).is_some() || {
-            let rules = usable_rules(self, start).into_iter().unique_by(|rule| rule.changes());
-            let dictionary =
-                (self.species.len()..).zip(rules).map(|(at, rule)| Equation::loss(at, rule));
-            is_feasible(dictionary.collect(), (memory / BYTES_PER_TERM) as usize)
+        let most_terms = (memory / BYTES_PER_TERM) as usize;
+        self.population_bound(start).is_some()
+            || self.has_weights(usable_rules(self, start), 0, most_terms)
+    }
+
+    /// Whether weights prove that every start reaches only finitely many forests.
+    pub(crate) fn is_bounded(&self) -> bool {
+        self.has_weights(self.rules.iter().collect(), 0, MOST_WORK)
+    }
+
+    /// Whether there is a linear ranking function: weights whose sum every move lowers.
+    /// False also if they are not found within a fixed amount of work.
+    pub(crate) fn terminates(&self) -> bool {
+        self.has_weights(self.rules.iter().collect(), 1, MOST_WORK)
+    }
+
+    fn has_weights(&self, rules: Vec<&Rule>, least_loss: i64, most_terms: usize) -> bool {
+        if rules.iter().all(|rule| -rule.growth() >= least_loss) {
+            return true;
         }
+        let rules = rules.into_iter().unique_by(|rule| rule.changes());
+        let losses = (self.species.len()..).zip(rules);
+        let dictionary = losses.map(|(at, rule)| Equation::loss(at, rule, least_loss));
+        is_feasible(dictionary.collect(), most_terms)
     }
 }
 
@@ -88,10 +107,10 @@ fn whole(number: i64) -> BigRational {
 }
 
 impl Equation {
-    /// The weight that a move of `rule` takes off a forest.
-    fn loss(variable: usize, rule: &Rule) -> Self {
+    /// The weight that a move of `rule` takes off a forest, beyond the `least` that it must.
+    fn loss(variable: usize, rule: &Rule, least: i64) -> Self {
         let terms = rule.changes().iter().map(|&(species, change)| (species, whole(-change)));
-        Self { variable, constant: whole(-rule.growth()), terms: terms.collect() }
+        Self { variable, constant: whole(-rule.growth() - least), terms: terms.collect() }
     }
 
     /// The same equation, with one of its terms on the left.
@@ -138,8 +157,7 @@ mod tests {
                     |rule: &Rule| a * rule.change(0) + b * rule.change(1) + c * rule.change(2);
                 puzzle.rules.iter().all(|rule| gain(rule) <= 0)
             });
-            let dictionary = (3..).zip(&puzzle.rules).map(|(at, rule)| Equation::loss(at, rule));
-            assert_eq!(is_feasible(dictionary.collect(), 1000), exists, "{rules}");
+            assert_eq!(puzzle.is_bounded(), exists, "{rules}");
             bounded += usize::from(exists);
         }
         assert!((50..350).contains(&bounded), "{bounded}");

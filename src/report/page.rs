@@ -7,7 +7,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::Summary;
 use super::charts::Chart;
 use crate::census::{Census, Statistics};
-use crate::claims::Check;
+use crate::claims::{Check, Proof, ProofVerdict, Verdict};
 use crate::puzzle::Puzzle;
 use crate::text::with_commas;
 
@@ -56,19 +56,37 @@ fn numbers(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Markup {
     }
 }
 
+/// The style of the verdict of a check that is most like this one.
+fn colour(proof: &Proof) -> Verdict {
+    match proof.verdict {
+        ProofVerdict::Proved => Verdict::Holds,
+        ProofVerdict::Refuted => Verdict::Fails,
+        ProofVerdict::Undecided => Verdict::Incomplete,
+    }
+}
+
+fn proof_notes(proof: &Proof) -> Markup {
+    let reason = (proof.verdict != ProofVerdict::Proved).then(|| proof.summary());
+    let lines: Vec<String> = reason.into_iter().chain(proof.explanation()).collect();
+    html! { @if !lines.is_empty() { ul { @for line in lines { li { (line) } } } } }
+}
+
 fn verdicts(checks: &[Check]) -> Markup {
+    let has_proofs = checks.iter().any(|check| check.proof.is_some());
     html! {
         div { table {
-            tr { th { "claim" } th { "verdict" } th.number { "checked" } th.number { "failures" } th { "statement" } }
+            tr { th { "claim" } th { "verdict" } @if has_proofs { th { "for every N" } } th.number { "checked" } th.number { "failures" } th { "statement" } }
             @for check in checks {
                 tr {
                     td { (check.name) }
                     td class=(check.verdict) { strong { (check.verdict) } }
+                    @if let Some(proof) = &check.proof { td class=(colour(proof)) { strong { (proof.verdict) } } }
                     td.number { (with_commas(check.checked)) " " (check.unit) br; (check.how()) }
                     td.number { (with_commas(check.failures)) }
                     td {
                         code { (check.claim) }
                         @if check.failures > 0 { ul { @for line in check.explanation() { li { (line) } } } }
+                        @if let Some(proof) = &check.proof { (proof_notes(proof)) }
                     }
                 }
             }

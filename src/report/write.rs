@@ -11,12 +11,14 @@ use super::charts::{self, Chart, Groups, Triangle};
 use super::folder::{self, Folder, GENERATOR, SUMMARY};
 use super::{Summary, Table, Traps, page, statistics_files};
 use crate::census::Census;
+use crate::claims::Proof;
 use crate::error::{Error, Result};
 use crate::explore::Sweep;
 use crate::measures::Measure;
 use crate::puzzle::Puzzle;
 use crate::settings::{self, Progress};
 use crate::space;
+use crate::theory::{Prover, Solver};
 
 /// The rows of forests.csv unless a bound is given.
 const DEFAULT_TABLE_ROWS: f64 = 200_000.0;
@@ -30,12 +32,13 @@ pub struct Report<'p> {
     sweep: Sweep<'p>,
     table_max: Option<u64>,
     svg: bool,
+    solver: Option<Solver>,
 }
 
 impl<'p> Report<'p> {
     /// A report on every forest of `sweep`.
     pub fn new(sweep: Sweep<'p>) -> Self {
-        Self { sweep, table_max: None, svg: false }
+        Self { sweep, table_max: None, svg: false, solver: None }
     }
 
     /// Ends forests.csv at this population, and not after as many layers as fit in 200,000 rows.
@@ -50,15 +53,23 @@ impl<'p> Report<'p> {
         Self { svg, ..self }
     }
 
+    /// Tries to prove each claim with this solver, and puts the verdict beside its check.
+    #[must_use]
+    pub fn prove(self, solver: Option<Solver>) -> Self {
+        Self { solver, ..self }
+    }
+
     /// Searches, and writes the report to the folder `out`, replacing an earlier one there whole.
     ///
     /// # Errors
     /// The folder is unfit or the sweep too large, both found before the search; a claim has no
-    /// value at some forest; the job was cancelled; or writing fails.
+    /// value at some forest; the solver cannot be run; the job was cancelled; or writing fails.
     pub fn write(&self, out: impl AsRef<Path>) -> Result<Summary> {
         let (out, files) = (out.as_ref(), self.files());
-        self.sweep.admit_memory(|sweep| Self { sweep: sweep.clone(), ..*self }.bytes())?;
+        self.sweep.admit_memory(|sweep| Self { sweep: sweep.clone(), ..self.clone() }.bytes())?;
         Folder::check(out, &files)?;
+        // The proofs come first, so that a missing solver does not cost a long search.
+        let proofs = self.proofs()?;
 
         let mut triangle = Triangle::default();
         let census = settings::in_pool(|| {
@@ -67,7 +78,10 @@ impl<'p> Report<'p> {
             })
         })?;
         let traps = Traps::find(&self.sweep, &census)?;
-        let summary = self.summary(&census, traps, files);
+        let mut summary = self.summary(&census, traps, files);
+        for (check, proof) in summary.claims.iter_mut().zip(proofs) {
+            check.proof = Some(proof);
+        }
 
         // A long search gives the folder time to change.
         let folder = Folder::check(out, &summary.files)?;
@@ -95,6 +109,12 @@ impl<'p> Report<'p> {
         self.sweep.settings.progress.check()?;
         folder.commit(staged)?;
         Ok(summary)
+    }
+
+    fn proofs(&self) -> Result<Vec<Proof>> {
+        let Some(solver) = self.solver.clone() else { return Ok(Vec::new()) };
+        let Sweep { puzzle, settings, .. } = &self.sweep;
+        Prover::new(puzzle, solver).with(&settings.part()).prove_all_that_is_checked()
     }
 
     /// The memory for the census, or for its result beside the sweep for traps or for forests.csv.
@@ -136,6 +156,10 @@ impl<'p> Report<'p> {
             self.table_max.into_iter().flat_map(|last| ["--table-max".into(), last.to_string()]),
         );
         command.extend(self.svg.then(|| "--svg".into()));
+        if let Some(solver) = &self.solver {
+            let seconds = solver.time_limit.as_secs_f64().to_string();
+            command.extend(["--prove".into(), "--timeout".into(), seconds]);
+        }
         let overall = census.tally.overall();
         let invariants = puzzle.class_labels().is_none().then(|| puzzle.class_invariants());
         Summary {

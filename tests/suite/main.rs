@@ -23,6 +23,7 @@ mod outputs;
 mod parameters;
 #[cfg(target_os = "linux")]
 mod peak;
+mod proofs;
 mod reference;
 mod relatives;
 mod reports;
