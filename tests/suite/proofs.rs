@@ -3,7 +3,7 @@
 mod soundness;
 
 use fastrand::Rng;
-use magic_forest::ProofVerdict::{Proved, Refuted, Undecided};
+use magic_forest::ProofVerdict::{Proved, Refuted};
 use magic_forest::{
     BUILTINS, Fate, LemmaKind, Proof, ProofVerdict, Prover, Puzzle, Settings, Solver,
 };
