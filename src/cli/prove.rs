@@ -68,6 +68,8 @@ impl Arguments {
             let path = path.display();
             return Err(Error::Input(format!("{path}: --emit would overwrite the puzzle")));
         }
+        // A path that cannot be written is refused before any time is spent.
+        emit(&|| prover.script_of(&[]))?;
         let proofs = match &claim {
             Some(claim) => prover.prove(claim).map(|proof| vec![proof]),
             None => prover.prove_all(),

@@ -1,12 +1,14 @@
 //! On random puzzles, no false claim is proved and no true one refuted.
 //!
-//! The prover gets no memory for searches here, since they would refute a false claim before any
-//! obligation is put. The reference says what is true.
+//! A search of the smallest forests refutes most false claims before any obligation is put. So the
+//! prover gets no memory for one, or the claim is wrong only far away.
+
+use std::time::Duration;
 
 use fastrand::Rng;
 use itertools::Itertools;
 use magic_forest::ProofVerdict::{Proved, Refuted, Undecided};
-use magic_forest::{Proof, Puzzle, Settings, Sweep};
+use magic_forest::{GuessVerdict, Proof, Puzzle, Settings, Sweep};
 
 use super::prover;
 use crate::support::*;
@@ -27,13 +29,12 @@ fn prove_unseen(puzzle: &Puzzle, claim: &str) -> Proof {
     prover(puzzle).with(&no_memory).prove(&puzzle.claim(claim).unwrap()).unwrap()
 }
 
-/// Asserts that the reference bears a verdict out, and says whether it saw the claim fail.
-fn compare(puzzle: &Puzzle, claim: &str, proof: &Proof) -> bool {
+/// Asserts that the reference bears a verdict out.
+fn compare(puzzle: &Puzzle, claim: &str, proof: &Proof) {
     const MAX: u64 = 24;
     let sweep = Sweep::new(puzzle, MAX).with(&reference());
     let check = sweep.check_claim(&puzzle.claim(claim).unwrap()).unwrap();
     let context = format!("{claim} is {}\n{}", proof.summary(), puzzle.source());
-    assert!(!proof.confirmed || !claim.contains("best"), "a search was made: {context}");
     assert!(proof.verdict != Proved || check.failures == 0, "{context}");
     let is_near = proof.counterexample.as_ref().is_some_and(|at| at.population() < MAX);
     let is_all_known = puzzle.rules().iter().all(|rule| rule.growth() <= 0);
@@ -41,7 +42,6 @@ fn compare(puzzle: &Puzzle, claim: &str, proof: &Proof) -> bool {
         !(proof.verdict == Refuted && is_near && is_all_known) || check.failures > 0,
         "{context}"
     );
-    check.failures > 0
 }
 
 /// Many of these obey the equations on a cycle without being true.
@@ -86,5 +86,49 @@ fn random_claims_get_no_wrong_verdict() {
     }
     for kind in [false, true].into_iter().cartesian_product([Proved, Refuted, Undecided]) {
         assert!(verdicts.iter().filter(|&&each| each == kind).count() >= 15, "{kind:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs Z3"]
+fn true_formulas_are_proved_and_none_of_their_mutations() {
+    let mut random = Rng::with_seed(45);
+    // Little memory keeps the searches of large counterexamples short.
+    let little = Settings { memory: Some(4 << 20), ..Settings::default() };
+    for measure in NUMBERS.into_iter().chain(CONDITIONS) {
+        let mut proved = Vec::new();
+        for has_cycles in [false, true, true] {
+            let growths: &[i64] = if has_cycles { &[0, 0, -1] } else { &[-1, -2] };
+            let puzzles = std::iter::repeat_with(|| random_puzzle(&mut random, 2, growths));
+            let puzzle = { puzzles }.find(|own| own.may_have_cycles() == has_cycles).unwrap();
+            let target = puzzle.expression(measure).unwrap();
+            let guess = prover(&puzzle).guess_expression(&target, Duration::from_secs(10)).unwrap();
+            let Some(claim) = guess.formula.filter(|_| guess.verdict == GuessVerdict::Proved)
+            else {
+                continue;
+            };
+            proved.push(has_cycles);
+            compare(
+                &puzzle,
+                &claim,
+                &prover(&puzzle).prove(&puzzle.claim(&claim).unwrap()).unwrap(),
+            );
+
+            let formula = claim.split_once(&format!("{measure} == ")).unwrap().1;
+            let far = random.choice(["N > 5000", "N == 5000", "s1 > 5000 and s0 == 1"]).unwrap();
+            let wrong = if CONDITIONS.contains(&measure) {
+                format!("not ({formula})")
+            } else {
+                let other = random.choice(["never", "({}) + 1", "({}) - 1"]).unwrap();
+                format!("if ({formula}) == never then 0 else {}", other.replace("{}", formula))
+            };
+            let mutation = format!("{measure} == (if {far} then ({wrong}) else ({formula}))");
+            let mutation = puzzle.claim(&mutation).unwrap();
+            let proof = prover(&puzzle).with(&little).prove(&mutation).unwrap();
+            assert_ne!(proof.verdict, Proved, "{}\n{}", mutation.condition(), puzzle.source());
+        }
+        assert!(proved.contains(&false), "{measure}");
+        let has_equation_on_cycles = !measure.contains("never");
+        assert!(proved.contains(&true) || !has_equation_on_cycles, "{measure}");
     }
 }
