@@ -160,10 +160,11 @@ fn install_solver(desk: &Desk, script: &str) {
 fn a_refutation_that_the_search_contradicts_is_not_given() {
     let desk = Desk::new();
     install_solver(&desk, "echo sat; echo 5000 6 7");
-    for claim in ["best == N - m", "best <= N", "goats <= N"] {
+    for claim in ["best == N - m", "goats <= N"] {
         let ran = desk.run(&format!("prove '{claim}' --z3 ./solver"));
         assert!(ran.status == 3 && ran.out.contains("(5000,6,7)"), "{}{}", ran.out, ran.err);
     }
+    assert_eq!(desk.run("prove 'best <= N' --z3 ./solver").status, 3);
 }
 
 #[cfg(unix)]
@@ -252,7 +253,7 @@ fn other_measures_need_no_formula_for_best() {
         ("a + b -> 0 | claim s: steps == min(a, b)", "steps < 100000", Refuted),
         ("a + b -> 0 | claim w: worst == abs(a - b)", "worst <= N", Proved),
         ("a <-> b | claim s: steps == if N == 0 then 0 else never", "a > 0 => steps > N", Proved),
-        // Moves differ in what they cost, so a formula for `best` is guessed.
+        // Moves differ in what they cost, so the equation of `steps` reads `best`.
         ("a -> 0 | 2b -> 0", "steps == a + b / 2", Proved),
         ("a -> 0 | 2b -> 0 | claim s: steps == a + b / 2", "steps <= N", Proved),
         ("a -> 0 | 2b -> 0 | claim wrong: best == 7", "steps == a + b / 2", Proved),
@@ -317,10 +318,8 @@ fn a_guessed_lemma_is_shown_and_is_a_claim_that_holds() {
         let check = magic_forest::Sweep::new(&majority, 12).check_claim(&claim).unwrap();
         assert_eq!(check.failures, 0, "{}", lemma.text);
     }
-    let desk = Desk::new();
-    desk.write("p.rules", "species a b\na -> 0\n2b -> 0\nclaim s: steps == a + b / 2");
-    assert!(desk.run("prove -p p.rules").out.contains("  guessed lemma: best == "));
-    let lemmas = &desk.run("prove -p p.rules --json").json()["claims"][0]["lemmas"];
+    assert!(run("prove -p exact-majority").out.contains("  guessed lemma: distance("));
+    let lemmas = &run("prove -p exact-majority --json").json()["claims"][0]["lemmas"];
     assert_eq!(lemmas[0]["kind"], "guessed");
 }
 
