@@ -92,7 +92,7 @@ impl ObligationBuilder<'_> {
     /// The plays that bear out the formula for `subject` come to an end.
     pub fn ranking(&self, subject: Subject, choice: Choice, ranking: &Statement) -> Obligation {
         let statement = format!(
-            "`{}` falls along the plays that bear out the formula, and is not negative",
+            "`{}` is a ranking, which falls along the plays that bear out the formula",
             ranking.text
         );
         let obligation = self.obligation(statement, None, |at| {

@@ -271,6 +271,7 @@ fn other_measures_need_no_formula_for_best() {
 fn every_measure_has_its_obligations() {
     let duel = "a + b -> 0 | 2a -> a";
     let cycle = "a <-> b | 2b -> b";
+    let growth = "a -> 2a | a -> b | claim d: distance(b > 0) == if N == 0 then never else b == 0";
     for (rules, claim) in [
         ("a + b -> 0", "wins(a) == (a > b)"),
         (duel, "can_survive(a) == (a > b)"),
@@ -285,7 +286,7 @@ fn every_measure_has_its_obligations() {
         (cycle, "always(N > 0) == (N > 0)"),
         (cycle, "ends_in(N <= 1) and ends_in(stable) == (N == 0)"),
         ("a <-> b | 2b -> 0 | a -> 0", "worst == 0 and most(a) == 0"),
-        ("a -> 2a | a -> b", "can_reach(b > 1000) == (a > 0 or b > 1000)"),
+        (growth, "can_reach(b > 0) == (N > 0)"),
     ] {
         let proof = prove(&puzzle(&format!("species a b | {rules}")), claim);
         assert_eq!(proof.verdict, Proved, "{claim} for {rules}: {}", proof.reason);
