@@ -120,7 +120,7 @@ impl Measure {
     pub const OF_FATE: [Self; 5] =
         [Self::Best, Self::Worst, Self::Steps, Self::Winners, Self::CanSurvive];
 
-    /// The numbers among them, for which formulas can be guessed and proved.
+    /// The numbers among them.
     pub const NUMERIC: [Self; 3] = [Self::Best, Self::Worst, Self::Steps];
 
     /// Whether it is a set of species, and not a number.
