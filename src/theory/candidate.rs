@@ -62,6 +62,10 @@ impl Candidate {
     }
 }
 
+pub fn total_length(cases: &[Candidate]) -> usize {
+    cases.iter().map(Candidate::length).sum()
+}
+
 /// The rows to fit to, each with its cost.
 pub struct Fitter<'a> {
     pub rows: &'a Table,

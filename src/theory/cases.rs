@@ -79,6 +79,14 @@ impl Case {
         4 + 2 * pieces + 3 * tests
     }
 
+    /// The same case, with the weights of each form in this order of the species.
+    pub fn in_order(&self, order: &[usize]) -> Self {
+        let form = |form: &LinearForm| order.iter().map(|&species| form[species]).collect();
+        let tests = self.tests.iter().map(|test| Test { form: form(&test.form), ..*test });
+        let pieces = self.pieces.iter().map(|piece| Piece { form: form(&piece.form), ..*piece });
+        Self { tests: tests.collect(), pieces: pieces.collect() }
+    }
+
     pub fn length(&self) -> usize {
         Self::length_of(self.pieces.len(), self.tests.len())
     }

@@ -1,15 +1,15 @@
 //! Looks at one forest without the solver, by a search that is kept short.
 
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use super::timer;
 use crate::claims::{SMALL_POPULATION, Trial, against_class, try_at};
 use crate::error::{Error, Fault, Result};
 use crate::explore::{Query, oracle};
 use crate::expr::Claim;
 use crate::forest::Forest;
 use crate::puzzle::Puzzle;
-use crate::settings::{Progress, Settings};
+use crate::settings::Settings;
 
 /// A narrow search from more animals than this would stay within memory, and use up the time.
 const MOST_POPULATION: u64 = 2_000_000;
@@ -86,28 +86,11 @@ impl Confirmer<'_> {
         if !measures.is_empty() && forest.population() > MOST_POPULATION {
             return Ok(Ok(Trial::Unknown));
         }
-        let settings = Settings {
-            memory: Some(self.settings.memory_limit().min(MOST_MEMORY)),
-            progress: Progress::default(),
-            ..self.settings.clone()
-        };
-        let searched = std::thread::scope(|scope| {
-            // The timer thread ends when `_running` is dropped, after the search.
-            let (_running, ended) = mpsc::channel::<()>();
-            let progress = &settings.progress;
-            let started = Instant::now();
-            scope.spawn(move || {
-                let tick = Duration::from_millis(20);
-                while ended.recv_timeout(tick) == Err(RecvTimeoutError::Timeout) {
-                    let is_cancelled = self.settings.progress.check().is_err();
-                    if is_cancelled || started.elapsed() > self.time_limit.min(MOST_TIME) {
-                        progress.cancel();
-                    }
-                }
-            });
-            oracle(self.puzzle, forest, &Query::of_claim(claim), &settings)
-        });
-        self.settings.progress.check()?;
-        Ok(searched.map_or(Ok(Trial::Unknown), |oracle| try_at(claim, forest, &oracle)))
+        let memory = Some(self.settings.memory_limit().min(MOST_MEMORY));
+        let settings = Settings { memory, ..self.settings.clone() };
+        timer::within(&settings, self.time_limit.min(MOST_TIME), |settings| {
+            let searched = oracle(self.puzzle, forest, &Query::of_claim(claim), settings);
+            searched.map_or(Ok(Trial::Unknown), |oracle| try_at(claim, forest, &oracle))
+        })
     }
 }

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::candidate::{Candidate, Fitter};
+use super::candidate::{Candidate, Fitter, total_length};
 use super::cases::{Case, Piece};
 use super::forms::{self, Forms, LinearForm};
 use super::guards::Tests;
@@ -23,8 +23,13 @@ use crate::forest::Forest;
 pub const MOST_CASES: usize = 200;
 /// How many pieces can be given tests in each round.
 const PIECES_PER_ROUND: usize = 24;
-/// How many of them are tried side by side. It is fixed, so that threads change no result.
+/// How many single rows they are tried around, all together.
+const SEEDS_PER_ROUND: usize = 8;
+/// How many pieces are tried side by side. It is fixed, so that threads change no result.
 const PIECES_AT_ONCE: usize = 4;
+/// Which cases each restart keeps, by their place among so many.
+const RESTARTS: [fn(usize, usize) -> bool; 4] =
+    [|_, _| false, |at, all| at < all / 2, |at, _| at % 2 == 0, |at, _| at % 2 == 1];
 
 #[derive(Default)]
 pub struct Fit {
@@ -47,12 +52,20 @@ pub fn bytes(forms: &Forms, species: usize, rows: f64) -> f64 {
     rows * (128 + 16 * species + Tests::bytes_per_row(forms) + MOST_CASES / 2) as f64
 }
 
-/// Covers a table of values with up to `most` cases, starting from those of `earlier` that are sound.
+/// How far a fit goes.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    pub most_cases: usize,
+    /// Whether parts of a whole fit are taken out and fitted anew, in case that is shorter.
+    pub is_thorough: bool,
+}
+
+/// Covers a table of values with cases, starting from those of `earlier` that are sound.
 pub fn fit(
     table: &Table,
     Vocabulary { forms, renamings, shape }: Vocabulary,
     earlier: &[Case],
-    most: usize,
+    effort: Effort,
     should_stop: &dyn Fn() -> bool,
 ) -> Fit {
     let mut rows = renamings.rows(table);
@@ -68,17 +81,17 @@ pub fn fit(
     };
 
     let mut cases: Vec<_> = earlier.par_iter().filter_map(|case| fitter.revive(case)).collect();
-    let mut uncovered =
-        cases.iter().fold(fitter.finite.clone(), |left, case| left.without(&case.covers));
-    while !uncovered.is_empty() && cases.len() < most && !should_stop() {
-        let Some(case) = chooser.next(&uncovered) else { break };
-        uncovered = uncovered.without(&case.covers);
-        cases.push(case);
+    let uncovered = chooser.complete(&mut cases, effort.most_cases, should_stop);
+    if uncovered.is_empty() && effort.is_thorough {
+        for is_kept in RESTARTS {
+            let kept = cases.iter().enumerate().filter(|(at, _)| is_kept(*at, cases.len()));
+            let mut anew = kept.map(|(_, case)| case.clone()).collect();
+            let is_whole = chooser.complete(&mut anew, 2 * cases.len(), should_stop).is_empty();
+            if is_whole && total_length(&anew) < total_length(&cases) {
+                cases = anew;
+            }
+        }
     }
-    if uncovered.is_empty() {
-        fitter.shorten(&mut cases, should_stop);
-    }
-    cases.sort_by_cached_key(|case| Reverse(case.covers.count()));
     Fit {
         cases: cases.into_iter().map(|case| fitter.case(case)).collect(),
         is_whole: uncovered.is_empty(),
@@ -97,6 +110,28 @@ struct Chooser<'a> {
 }
 
 impl Chooser<'_> {
+    /// Adds cases, up to `most`, and puts those that cover most first. Gives the rows that are left.
+    fn complete(
+        &mut self,
+        cases: &mut Vec<Candidate>,
+        most: usize,
+        should_stop: &dyn Fn() -> bool,
+    ) -> BitSet {
+        self.gains.clear();
+        let finite = self.fitter.finite.clone();
+        let mut uncovered = cases.iter().fold(finite, |left, case| left.without(&case.covers));
+        while !uncovered.is_empty() && cases.len() < most && !should_stop() {
+            let Some(case) = self.next(&uncovered) else { break };
+            uncovered = uncovered.without(&case.covers);
+            cases.push(case);
+        }
+        if uncovered.is_empty() {
+            self.fitter.shorten(cases, should_stop);
+        }
+        cases.sort_by_cached_key(|case| Reverse(case.covers.count()));
+        uncovered
+    }
+
     fn next(&mut self, uncovered: &BitSet) -> Option<Candidate> {
         let pieces = self.tightest_pieces(uncovered);
         let fitter = self.fitter;
@@ -106,7 +141,7 @@ impl Chooser<'_> {
             (counts.map(Reverse), case.tests.len())
         };
         // Where there are few pieces, each is also tried around single rows.
-        let seeds = (PIECES_PER_ROUND / 3).checked_div(pieces.len())?;
+        let seeds = SEEDS_PER_ROUND.checked_div(pieces.len())?;
         let mut best: Option<Candidate> = None;
         for some in pieces.chunks(PIECES_AT_ONCE) {
             if best.as_ref().is_some_and(|best| gain(best) > some[0].0) {

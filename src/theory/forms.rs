@@ -23,6 +23,8 @@ use crate::puzzle::Puzzle;
 
 /// How many choices of a basis are tried.
 const MOST_CHOICES: usize = 5_000;
+/// How far from zero constants may be at first, unless a rule takes more of a species.
+const LEAST_REACH: u64 = 6;
 /// How many values are compared in pairs.
 const MOST_COMPARED: usize = 20;
 /// How many of the slopes that a table has are taken as forms, and the longest step that finds one.
@@ -64,6 +66,8 @@ enum Total {
 }
 
 impl Forms {
+    pub const MOST_REACH: i64 = 100;
+
     pub fn new(puzzle: &Puzzle, target: &Expression) -> Self {
         let alone = (0..puzzle.species().len()).map(|species| species..species + 1);
         Self::of_groups(puzzle, target, &alone.collect_vec())
@@ -108,7 +112,9 @@ impl Forms {
                 .collect(),
         };
         let is_plain = totals == [Total::Survivors];
-        let mut forms = Self { reach: 6, ..Self::default() };
+        let taken = puzzle.rules().iter().flat_map(|rule| rule.takes()).map(|&(_, count)| count);
+        let reach = taken.fold(LEAST_REACH, u64::max).min(Self::MOST_REACH as u64) as i64;
+        let mut forms = Self { reach, ..Self::default() };
         let mut populations = BTreeSet::new();
         for Basis { survivors, unknowns } in bases(puzzle, groups) {
             let value = |total| {

@@ -6,20 +6,19 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::Solver;
 use super::examples::Examples;
 use super::learner::{Learned, Learner};
 use super::prover::Prover;
+use super::timer;
 use super::writer::operand;
 use crate::claims::{Method, Proof, ProofVerdict};
 use crate::error::{Error, Result};
 use crate::expr::Expression;
 use crate::forest::Forest;
 use crate::measures::Measure;
+use crate::settings::Settings;
 
 const MOST_SPECIES: usize = 8;
-/// A forest that the solver finds is fitted to up to this population. The check must stay ahead.
-const MOST_FITTED: u64 = 10_000;
 
 /// How far a guess can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -162,7 +161,6 @@ impl Prover<'_> {
                 },
             };
             if let Some(forest) = counterexample.filter(|_| !deadline.is_past())
-                && forest.population() <= MOST_FITTED
                 && let Some(value) = self.examples(target).value_at(&forest)?
                 && learner.add(vec![(forest, value)])
             {
@@ -186,9 +184,15 @@ impl Prover<'_> {
     }
 
     fn prove_within(&self, claim: &str, deadline: &Deadline) -> Result<Proof> {
-        let time_limit = self.solver.time_limit.min(deadline.left().mul_f64(0.95));
-        let solver = Solver { time_limit, ..self.solver.clone() };
-        Self { solver, ..self.clone() }.prove(&self.puzzle.claim(claim)?)
+        let claim = self.puzzle.claim(claim)?;
+        // A proof may have many questions and lemmas, which all share the time that is left.
+        let prove = |settings: &Settings| self.clone().with(settings).prove(&claim);
+        timer::within(&self.settings, deadline.left().mul_f64(0.98), prove)?.map_err(|error| {
+            match error {
+                Error::Interrupted => Error::Solver("the proof reached the time limit".into()),
+                other => other,
+            }
+        })
     }
 }
 

@@ -7,12 +7,12 @@ use itertools::Itertools;
 
 use super::cases::Case;
 use super::examples::{Examples, Picked};
-use super::fit::{self, Fit, Vocabulary};
+use super::fit::{self, Effort, Fit, Vocabulary};
 use super::forms::Forms;
 use super::ranked;
 use super::renamings::{Fold, Renamings};
 use super::target::{NEVER, Shape, Table};
-use super::writer::FormulaWriter;
+use super::terms::Terms;
 use crate::error::Result;
 use crate::expr::Expression;
 use crate::forest::Forest;
@@ -38,16 +38,9 @@ const USUAL_MOVES: f64 = 2e8;
 const MOST_FOLDED: usize = 4;
 /// The less likely shape gets so many cases at first, and twice as many at each turn.
 const FEW_CASES: usize = 10;
-/// Constants stay this near to zero, however often a fit is stuck.
-const MOST_REACH: i64 = 100;
-
-/// What a formula is written in: the counts of the species, or the counts in ascending order.
-struct Terms {
-    is_ranked: bool,
-    forms: Forms,
-    renamings: Renamings,
-    writer: FormulaWriter,
-}
+/// A fit that only adds to the last one piles up special cases. So many may come in a row.
+const MOST_QUICK_FITS: usize = 3;
+const MOST_POLISHES: usize = 2;
 
 /// One way to fit the table.
 struct Attempt {
@@ -58,13 +51,18 @@ struct Attempt {
     /// Whether the fit has seen the whole table, with all the cases that it may have.
     is_current: bool,
     is_given_up: bool,
+    /// How often it has been fitted since it last was thoroughly.
+    quick_fits: usize,
 }
 
 impl Attempt {
     /// The attempt with the least is worked on next.
     fn rank(&self) -> (bool, usize) {
-        let length: usize = self.fit.cases.iter().map(Case::length).sum();
-        (self.is_given_up, if self.fit.is_whole { length } else { 4 * length })
+        (self.is_given_up, if self.fit.is_whole { self.length() } else { 4 * self.length() })
+    }
+
+    fn length(&self) -> usize {
+        self.fit.cases.iter().map(Case::length).sum()
     }
 }
 
@@ -82,7 +80,8 @@ pub struct Learner<'a> {
     examples: Examples<'a>,
     by_orbits: bool,
     table: Table,
-    fitted_max: u64,
+    /// The largest population that a sweep has given to the table. A check goes beyond it.
+    swept_max: u64,
     terms: Vec<Terms>,
     attempts: Vec<Attempt>,
 }
@@ -99,37 +98,30 @@ impl<'a> Learner<'a> {
         let Examples { puzzle, target, is_symmetric, .. } = examples;
         let species = puzzle.species().len();
         let (table, terms, attempts) = Default::default();
-        let mut learner = Self { examples, by_orbits, table, fitted_max: 0, terms, attempts };
+        let mut learner = Self { examples, by_orbits, table, swept_max: 0, terms, attempts };
         if !by_orbits {
             let is_folded = is_symmetric && (2..=MOST_FOLDED).contains(&species);
             learner.examples.is_symmetric = is_folded;
-            learner.terms.push(learner.named_terms(if is_folded {
-                Fold::Species
-            } else {
-                Fold::None
-            }));
+            let fold = if is_folded { Fold::Species } else { Fold::None };
+            learner.terms.push(Terms::named(puzzle, target, fold));
         }
         if learner.examples.is_symmetric && ranked::has_ranks(puzzle) {
-            let forms = Forms::ranked(puzzle, target);
-            let renamings = Renamings::new(Fold::None, species);
-            let writer = ranked::writer(puzzle);
-            learner.terms.push(Terms { is_ranked: true, forms, renamings, writer });
+            learner.terms.push(Terms::ranked(puzzle, target));
         }
         let most_swept =
             if by_orbits { MOST_SWEPT.min(learner.usual_check() / 20.0) } else { MOST_SWEPT };
         let max = learner.bound_for(FEWEST_SWEPT, MOST_FITTED);
         let max = max.max(learner.bound_for(most_swept, WANTED_POPULATION));
         learner.examples.admit(max, |max| {
-            let rows = examples.size(max, by_orbits).min(max as f64 * FORESTS_PER_LAYER as f64);
-            fit::bytes(&learner.terms[0].forms, species, rows)
+            let forests = examples.size(max, by_orbits).min(max as f64 * FORESTS_PER_LAYER as f64);
+            learner.terms[0].bytes(forests, max)
         })?;
         learner.table = learner.examples.pick(max, None, FORESTS_PER_LAYER, &|_| max)?.table;
-        learner.fitted_max = max;
+        learner.swept_max = max;
 
         let ring = Renamings::new(Fold::Ring, species);
         if species > 1 && !learner.examples.is_symmetric && ring.keep_values(&learner.table) {
-            learner.terms[0].renamings = ring;
-            learner.terms[0].writer = learner.writer(Fold::Ring);
+            learner.terms[0].fold(puzzle, Fold::Ring);
         }
         if !target.is_condition() && target.plain_measure().is_none() {
             learner.terms[0].forms.add_slopes(&learner.table);
@@ -142,31 +134,10 @@ impl<'a> Learner<'a> {
             fit: Fit::default(),
             is_current: false,
             is_given_up: false,
+            quick_fits: 0,
         });
         learner.attempts = attempts.collect();
         Ok(learner)
-    }
-
-    fn named_terms(&self, fold: Fold) -> Terms {
-        let Examples { puzzle, target, .. } = self.examples;
-        let renamings = Renamings::new(fold, puzzle.species().len());
-        let forms = Forms::new(puzzle, target);
-        Terms { is_ranked: false, forms, renamings, writer: self.writer(fold) }
-    }
-
-    fn writer(&self, fold: Fold) -> FormulaWriter {
-        let puzzle = self.examples.puzzle;
-        let species = puzzle.species().len();
-        let names = if fold == Fold::None {
-            (0..species).map(|at| puzzle.spelling(at)).collect()
-        } else {
-            // A variable would hide a species of its name, and mislead the reader.
-            let letters =
-                ["abcdefgh", "pqrstuvw"].map(|all| all.chars().map(String::from).take(species));
-            let is_taken = |name: String| puzzle.species().contains(&name);
-            letters[usize::from(letters[0].clone().any(is_taken))].clone().collect()
-        };
-        FormulaWriter { names, prefers_population: fold == Fold::Species, fold }
     }
 
     /// The largest bound, up to `most`, at which so many forests or orbits are looked at.
@@ -189,9 +160,12 @@ impl<'a> Learner<'a> {
         let before = self.table.len();
         let all = std::mem::take(&mut self.table).into_iter().chain(rows);
         self.table = all.unique_by(|(forest, _)| forest.clone()).collect();
-        let populations = self.table.iter().map(|(forest, _)| forest.population());
-        self.fitted_max = populations.fold(self.fitted_max, u64::max);
         self.attempts.iter_mut().for_each(|attempt| attempt.is_current = false);
+        // The ring's symmetry was only seen in a sample.
+        let first = &mut self.terms[0];
+        if first.writer.fold == Fold::Ring && !first.renamings.keep_values(&self.table) {
+            first.fold(self.examples.puzzle, Fold::None);
+        }
         self.table.len() > before
     }
 
@@ -207,39 +181,66 @@ impl<'a> Learner<'a> {
             if attempt.is_current && attempt.fit.is_whole {
                 let learned = self.check(at)?;
                 if learned.flaw.is_none() {
-                    return Ok(learned);
+                    return self.polish(at, learned, should_stop);
                 }
                 last = Some(learned);
             } else {
-                self.refit(at, should_stop);
+                self.refit(at, attempt.quick_fits >= MOST_QUICK_FITS, should_stop);
                 self.examples.settings.progress.check()?;
                 last = last.or_else(|| Some(self.unchecked(at)));
             }
         }
     }
 
-    fn refit(&mut self, at: usize, should_stop: &dyn Fn() -> bool) {
+    /// Looks for a shorter formula than one that has passed its check, since that is quicker to prove.
+    fn polish(
+        &mut self,
+        at: usize,
+        mut passed: Learned,
+        should_stop: &dyn Fn() -> bool,
+    ) -> Result<Learned> {
+        let mut shortest = self.attempts[at].length();
+        for _ in 0..MOST_POLISHES {
+            if should_stop() {
+                break;
+            }
+            self.refit(at, true, should_stop);
+            let attempt = &self.attempts[at];
+            if !attempt.fit.is_whole || attempt.length() >= shortest {
+                break;
+            }
+            let learned = self.check(at)?;
+            if learned.flaw.is_none() {
+                shortest = self.attempts[at].length();
+                passed = learned;
+            }
+        }
+        Ok(passed)
+    }
+
+    fn refit(&mut self, at: usize, is_thorough: bool, should_stop: &dyn Fn() -> bool) {
         let attempt = &mut self.attempts[at];
+        let bytes = self.terms[attempt.terms].bytes(self.table.len() as f64, self.swept_max);
+        if bytes > self.examples.settings.memory_limit() as f64 {
+            attempt.is_given_up = true;
+            return;
+        }
         let Terms { is_ranked, forms, renamings, .. } = &mut self.terms[attempt.terms];
         let mut table = self.table.clone();
         if *is_ranked {
             table.iter_mut().for_each(|(forest, _)| forest.0.sort_unstable());
         }
-        let bytes = fit::bytes(forms, self.examples.puzzle.species().len(), table.len() as f64);
-        if !attempt.fit.cases.is_empty() && bytes > self.examples.settings.memory_limit() as f64 {
-            attempt.is_given_up = true;
-            return;
-        }
         let vocabulary = Vocabulary { forms, renamings, shape: attempt.shape };
-        attempt.fit =
-            fit::fit(&table, vocabulary, &attempt.fit.cases, attempt.most_cases, should_stop);
+        let effort = Effort { most_cases: attempt.most_cases, is_thorough };
+        attempt.fit = fit::fit(&table, vocabulary, &attempt.fit.cases, effort, should_stop);
+        attempt.quick_fits = if is_thorough { 0 } else { attempt.quick_fits + 1 };
         attempt.is_current = attempt.fit.is_whole;
         if attempt.fit.is_whole {
             attempt.most_cases =
                 attempt.most_cases.max(2 * attempt.fit.cases.len()).min(fit::MOST_CASES);
         } else if attempt.fit.cases.len() < attempt.most_cases {
-            attempt.is_given_up = forms.reach == MOST_REACH;
-            forms.reach = MOST_REACH.min(2 * forms.reach);
+            attempt.is_given_up = forms.reach == Forms::MOST_REACH;
+            forms.reach = Forms::MOST_REACH.min(2 * forms.reach);
         } else {
             attempt.is_given_up = attempt.most_cases == fit::MOST_CASES;
             attempt.most_cases = fit::MOST_CASES.min(2 * attempt.most_cases);
@@ -249,13 +250,17 @@ impl<'a> Learner<'a> {
     fn unchecked(&self, at: usize) -> Learned {
         let Attempt { terms, shape, fit, .. } = &self.attempts[at];
         let is_natural = self.table.iter().all(|(_, value)| (0..NEVER).contains(value));
-        let missed = fit.first_missed.as_ref().map(|forest| format!("this is wrong at {forest}"));
+        let flaw = match &fit.first_missed {
+            Some(forest) => format!("this is wrong at {forest}"),
+            None if fit.is_whole => "there was no time to check this".into(),
+            None => "a fit would take too much memory".into(),
+        };
         Learned {
             text: self.terms[*terms].writer.formula(*shape, &fit.cases, is_natural),
-            fitted_max: self.fitted_max,
+            fitted_max: largest_population(&self.table).max(self.swept_max),
             checked_max: 0,
             orbits: None,
-            flaw: missed.or_else(|| Some("there was no time to check this".into())),
+            flaw: Some(flaw),
         }
     }
 
@@ -263,7 +268,7 @@ impl<'a> Learner<'a> {
     fn check(&mut self, at: usize) -> Result<Learned> {
         let mut learned = self.unchecked(at);
         let formula = self.examples.puzzle.expression(&learned.text)?;
-        let fitted = self.fitted_max;
+        let fitted = self.swept_max;
         let usual = self.bound_for(self.usual_check(), CHECK_FACTOR * fitted);
         let least = self.bound_for(LARGEST_CHECK * self.usual_check(), fitted + fitted.div_ceil(4));
         let most = self.examples.bound_in_memory(&formula, usual.max(least));
@@ -284,13 +289,18 @@ impl<'a> Learner<'a> {
             None if is_beyond => return Ok(Learned { flaw: None, ..learned }),
             None => Some("too few forests beyond the fit have a known value to check this".into()),
         };
+        self.swept_max = largest_population(&picked.table).max(self.swept_max);
         self.attempts[at].is_given_up = !self.add(picked.table);
         Ok(learned)
     }
 
     fn counterexamples(&self, formula: &Expression, max: u64) -> Result<Picked> {
         // The table grows no faster than it must, since the check has to stay ahead of it.
-        let last = |first: u64| self.fitted_max.max(first + first / 4);
+        let last = |first: u64| self.swept_max.max(first + first / 4);
         self.examples.pick(max, Some(formula), COUNTEREXAMPLES_PER_LAYER, &last)
     }
+}
+
+fn largest_population(table: &Table) -> u64 {
+    table.iter().map(|(forest, _)| forest.population()).max().unwrap_or(0)
 }

@@ -27,6 +27,8 @@ mod strategy;
 mod subject;
 mod sum;
 mod target;
+mod terms;
+mod timer;
 mod writer;
 
 pub use guess::{Guess, GuessVerdict};

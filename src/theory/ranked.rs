@@ -1,8 +1,6 @@
 //! Guessing in ranks, where all species are interchangeable. The table has forests whose counts
 //! ascend. So a formula for them speaks of `smallest(i)` and `largest(i)`, and holds for their orbits.
 
-use super::renamings::Fold;
-use super::writer::FormulaWriter;
 use crate::explore::{OrbitNumbering, OrbitPlan, Symmetry};
 use crate::puzzle::Puzzle;
 use crate::settings;
@@ -24,17 +22,4 @@ pub fn bound_for(puzzle: &Puzzle, orbits: f64, most: u64) -> u64 {
         let is_counted = crate::space::forests_up_to(species, max) <= OrbitPlan::MOST_FORESTS;
         is_counted && orbits_up_to(puzzle, max) <= orbits
     })
-}
-
-pub fn writer(puzzle: &Puzzle) -> FormulaWriter {
-    let species = puzzle.species().len();
-    let name = |rank| match species - rank {
-        from_top if from_top <= rank + 1 => format!("largest({from_top})"),
-        _ => format!("smallest({})", rank + 1),
-    };
-    FormulaWriter {
-        names: (0..species).map(name).collect(),
-        prefers_population: true,
-        fold: Fold::None,
-    }
 }

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use foldhash::quality::FixedState;
 use itertools::Itertools;
 
-use super::candidate::{Candidate, Fitter};
+use super::candidate::{Candidate, Fitter, total_length};
 use super::set::BitSet;
 
 /// The rows that one case covers and no other, and those that just two cover.
@@ -39,11 +39,10 @@ type Failures = HashSet<u64>;
 
 impl Fitter<'_> {
     pub fn shorten(&self, cases: &mut Vec<Candidate>, should_stop: &dyn Fn() -> bool) {
-        let length = |cases: &[Candidate]| cases.iter().map(Candidate::length).sum::<usize>();
         let mut failures = Failures::default();
         let mut before = usize::MAX;
-        while length(cases) < before && !should_stop() {
-            before = length(cases);
+        while total_length(cases) < before && !should_stop() {
+            before = total_length(cases);
             self.trim_each(cases);
             self.merge_pairs(cases, &mut failures, should_stop);
         }

@@ -1,6 +1,5 @@
 //! What a formula is sought for, and the ways to see it as a cost, which a `min` of cases can equal.
 
-use super::forms::LinearForm;
 use crate::expr::Expression;
 use crate::forest::Forest;
 use crate::measures::Measure;
@@ -50,7 +49,7 @@ impl Shape {
     }
 
     /// The form of the cost, where the value is `form / divisor`.
-    pub fn cost_form(self, form: &[i64], divisor: i64) -> (LinearForm, i64) {
+    pub fn cost_form(self, form: &[i64], divisor: i64) -> (Vec<i64>, i64) {
         match self {
             Self::Holds | Self::Fails => (vec![0; form.len()], 1),
             Self::Least => (form.to_vec(), divisor),

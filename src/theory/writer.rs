@@ -6,7 +6,6 @@ use super::cases::{Case, Piece, Relation, Test};
 use super::renamings::Fold;
 use super::target::Shape;
 
-#[derive(Clone)]
 pub struct FormulaWriter {
     /// How each count is written.
     pub names: Vec<String>,
@@ -34,7 +33,11 @@ impl FormulaWriter {
             Shape::Most if is_natural && !cases.is_empty() => Join::Max,
             Shape::Least | Shape::Loss | Shape::Most => Join::Min,
         };
-        let lines = cases.iter().map(|case| self.line(join, case)).collect_vec();
+        let mut lines = cases.iter().map(|case| self.line(join, case)).collect_vec();
+        if join == Join::Max && cases.iter().any(|case| !case.tests.is_empty()) {
+            // Some case is already 0 wherever it does not apply.
+            lines.retain(|line| line != "0");
+        }
         let whole = match lines.as_slice() {
             [] if join == Join::Any => "false".to_owned(),
             [] => return "never".to_owned(),
@@ -57,15 +60,14 @@ impl FormulaWriter {
         if variables.is_empty() {
             return self.case(join, case);
         }
-        let mut names = self.names.clone();
-        variables.iter().zip(&self.names).for_each(|(&at, name)| names[at].clone_from(name));
-        let inner = Self { names, ..self.clone() };
+        let others = (0..self.names.len()).filter(|at| !variables.contains(at));
+        let case = &case.in_order(&variables.iter().copied().chain(others).collect_vec());
         let over = if self.fold == Fold::Ring { "ring" } else { "species" };
         let each = format!("for {} in {over}", self.names[..variables.len()].join(", "));
         let body = if join == Join::Min && !case.tests.is_empty() {
-            format!("{} {each} if {}", inner.value(join, case), inner.tests(case))
+            format!("{} {each} if {}", self.value(join, case), self.tests(case))
         } else {
-            format!("{} {each}", inner.case(join, case))
+            format!("{} {each}", self.case(join, case))
         };
         format!("{}({body})", join.function())
     }
@@ -126,7 +128,7 @@ impl FormulaWriter {
     }
 
     fn piece(&self, Piece { form, divisor, constant }: &Piece) -> String {
-        let sum = self.sum(form, *constant);
+        let sum = sum(self.terms(form), *constant);
         if *divisor == 1 { sum } else { format!("{} / {divisor}", bracketed(sum)) }
     }
 
@@ -134,40 +136,50 @@ impl FormulaWriter {
         let (sign, bound) = match *relation {
             Relation::Residue { modulus, residue, is } => {
                 let sign = if is { "==" } else { "!=" };
-                return format!("{} % {modulus} {sign} {residue}", bracketed(self.sum(form, 0)));
+                return format!(
+                    "{} % {modulus} {sign} {residue}",
+                    bracketed(sum(self.terms(form), 0))
+                );
             }
             Relation::Equal(bound) => ("==", bound),
             Relation::Unequal(bound) => ("!=", bound),
             Relation::AtLeast(bound) => (">=", bound),
             Relation::AtMost(bound) => ("<=", bound),
         };
-        let side = |sign: i64| form.iter().map(|weight| (sign * weight).max(0)).collect_vec();
-        format!("{} {sign} {}", self.sum(&side(1), 0), self.sum(&side(-1), bound))
+        let side =
+            |sign: i64| self.terms(form).map(move |(weight, name)| ((sign * weight).max(0), name));
+        format!("{} {sign} {}", sum(side(1), 0), sum(side(-1), bound))
     }
 
-    /// Writes a sum, with what is added before what is taken away.
-    fn sum(&self, form: &[i64], constant: i64) -> String {
+    /// Each name with its weight, `N` first.
+    fn terms(&self, form: &[i64]) -> impl Iterator<Item = (i64, &str)> {
         let shared = self.shared_weight(form);
-        let own = form.iter().map(|weight| weight - shared).zip(self.names.iter().cloned());
-        let terms = chain!([(shared, "N".to_owned())], own, [(constant, String::new())]);
-        let terms = terms.filter(|(weight, _)| *weight != 0);
-        let (added, subtracted): (Vec<_>, Vec<_>) = terms.partition(|(weight, _)| *weight > 0);
-        let mut text = String::new();
-        for (weight, name) in added.into_iter().chain(subtracted) {
-            text += match (text.is_empty(), weight < 0) {
-                (true, false) => "",
-                (true, true) => "-",
-                (false, false) => " + ",
-                (false, true) => " - ",
-            };
-            text += &match (weight.abs(), name.is_empty()) {
-                (size, true) => size.to_string(),
-                (1, false) => name,
-                (size, false) => format!("{size}*{name}"),
-            };
-        }
-        if text.is_empty() { "0".into() } else { text }
+        let own =
+            form.iter().zip(&self.names).map(move |(weight, name)| (weight - shared, &**name));
+        chain!([(shared, "N")], own)
     }
+}
+
+/// Writes a sum, with what is added before what is taken away.
+fn sum<'n>(terms: impl Iterator<Item = (i64, &'n str)>, constant: i64) -> String {
+    let terms = terms.chain([(constant, "")]);
+    let terms = terms.filter(|(weight, _)| *weight != 0);
+    let (added, subtracted): (Vec<_>, Vec<_>) = terms.partition(|(weight, _)| *weight > 0);
+    let mut text = String::new();
+    for (weight, name) in added.into_iter().chain(subtracted) {
+        text += match (text.is_empty(), weight < 0) {
+            (true, false) => "",
+            (true, true) => "-",
+            (false, false) => " + ",
+            (false, true) => " - ",
+        };
+        text += &match (weight.abs(), name.is_empty()) {
+            (size, true) => size.to_string(),
+            (1, false) => name.into(),
+            (size, false) => format!("{size}*{name}"),
+        };
+    }
+    if text.is_empty() { "0".into() } else { text }
 }
 
 fn bracketed(sum: String) -> String {

@@ -10,6 +10,7 @@ mod docs;
 mod expressions;
 mod files;
 mod fuzz;
+mod guessing;
 mod kills;
 mod layout;
 mod limits;
