@@ -65,7 +65,7 @@ impl Writer<'_> {
     /// An operand that is a number, or else a condition that counts as one.
     fn number(&self, syntax: &Syntax) -> Text {
         let text = self.write(syntax);
-        if text.binding >= Binding::Sum && !is_quantified(syntax) {
+        if !is_condition(syntax) {
             return text;
         }
         Text::atom(format!(r"\left[{}\right]", text.text))
@@ -78,9 +78,7 @@ impl Writer<'_> {
             syntax = &parts[2];
         }
         lines.push(format!(r"{} & \text{{otherwise}}", self.write(syntax).text));
-        let lines = lines.join(r" \\ {} ");
-        // With no closing brace, what follows would seem to belong to the last line.
-        Text::atom(format!(r"\left\{{\begin{{array}}{{ll}} {{}} {lines} \end{{array}}\right\}}"))
+        Text::atom(stacked(lines.into_iter()))
     }
 
     fn line(&self, value: &Syntax, condition: Option<&Syntax>) -> String {
@@ -155,23 +153,24 @@ impl Writer<'_> {
     fn call(&self, function: &Token, arguments: &[Syntax]) -> Text {
         let list = || arguments.iter().map(|argument| self.write(argument).text).join(", ");
         let numbers = || arguments.iter().map(|argument| self.number(argument).text).join(", ");
-        let joined = |sign, binding| {
-            let mut parts = arguments.iter().map(|each| within(&self.write(each), Binding::Not));
-            Text::new(parts.join(sign), binding)
-        };
         Text::atom(match &*function.text {
-            "min" if arguments.iter().any(|argument| guarded(argument).is_some()) => {
-                let mut lines = arguments.iter().map(|argument| match guarded(argument) {
+            "min" if arguments.iter().any(needs_a_line) => {
+                let lines = arguments.iter().map(|argument| match guarded(argument) {
                     Some((condition, value)) => self.line(value, Some(condition)),
                     None => self.line(argument, None),
                 });
-                let lines = lines.join(r" \\ {} ");
-                format!(r"\min\left\{{\begin{{array}}{{ll}} {{}} {lines} \end{{array}}\right\}}")
+                format!(r"\min{}", stacked(lines))
             }
             name @ ("min" | "max") => format!(r"\{name}\left({}\right)", numbers()),
             "abs" => format!(r"\left|{}\right|", numbers()),
-            "any" => return joined(r" \lor ", Binding::Or),
-            "all" => return joined(r" \land ", Binding::And),
+            "any" if arguments.len() > 1 => {
+                format!(r"\bigvee{}", stacked(arguments.iter().map(|each| self.write(each).text)))
+            }
+            "any" | "all" => {
+                let mut parts =
+                    arguments.iter().map(|each| within(&self.write(each), Binding::Not));
+                return Text::new(parts.join(r" \land "), Binding::And);
+            }
             name => format!(r"\operatorname{{{}}}\left({}\right)", escaped(name), list()),
         })
     }
@@ -199,6 +198,16 @@ impl Writer<'_> {
 
 fn within(text: &Text, least: Binding) -> String {
     if text.binding < least { format!(r"\left({}\right)", text.text) } else { text.text.clone() }
+}
+
+/// Lines in braces. With no closing brace, what follows would seem to belong to the last line.
+fn stacked(lines: impl Iterator<Item = String>) -> String {
+    let lines = lines.map(|line| format!(r"\displaystyle {line}")).join(r" \\[1ex] ");
+    format!(r"\left\{{\begin{{array}}{{ll}} {lines} \end{{array}}\right\}}")
+}
+
+fn needs_a_line(case: &Syntax) -> bool {
+    guarded(case).is_some() || matches!(case.form, Form::Comprehension(_))
 }
 
 fn arithmetic(operator: Operator, left: &Text, right: &Text) -> Text {
