@@ -35,7 +35,7 @@ pub enum Answer {
 impl Solver {
     /// Runs a script that has one `check-sat`, and then a `get-value` of numbers that are not negative.
     pub(super) fn ask(&self, script: &str, settings: &Settings) -> Result<Answer> {
-        let Some(reply) = self.run(script, settings)? else {
+        let Some(reply) = self.reply(script, settings)? else {
             return Ok(Answer::Unknown("the solver reached its time limit"));
         };
         let (verdict, rest) = reply.split_once('\n').unwrap_or((&reply, ""));
@@ -56,8 +56,28 @@ impl Solver {
         }
     }
 
-    /// Gives what the program printed, or nothing at the time limit.
-    fn run(&self, script: &str, settings: &Settings) -> Result<Option<String>> {
+    /// What the program printed, or nothing at the time limit.
+    fn reply(&self, script: &str, settings: &Settings) -> Result<Option<String>> {
+        if !script.contains("(set-logic QF_LIA)") {
+            return self.run(script, &[], self.time_limit, settings);
+        }
+        // Z3's usual strategy takes several times as long on most linear problems. But it answers
+        // some at once on which this one is lost, so it gets the last tenth of the time.
+        let direct = ["tactic.default_tactic=smt", "smt.arith.solver=2"];
+        let reserve = self.time_limit / 10;
+        match self.run(script, &direct, self.time_limit - reserve, settings)? {
+            None => self.run(script, &[], reserve, settings),
+            reply => Ok(reply),
+        }
+    }
+
+    fn run(
+        &self,
+        script: &str,
+        options: &[&str],
+        time_limit: Duration,
+        settings: &Settings,
+    ) -> Result<Option<String>> {
         settings.progress.check()?;
         // Files, unlike pipes, never make either side wait.
         let files = || {
@@ -69,17 +89,14 @@ impl Solver {
         let [input, out, err, mut output] =
             files().map_err(Error::at::<std::io::Error>(std::env::temp_dir()))?;
         // Z3's own limit ends it even if this process is killed.
-        let seconds = self.time_limit.as_secs().saturating_add(1).min(1_000_000);
+        let seconds = time_limit.as_secs().saturating_add(1).min(1_000_000);
         let limits = [
             format!("-T:{seconds}"),
             format!("-memory:{}", (settings.memory_limit() >> 20).clamp(256, 1 << 30)),
         ];
         let mut command = Command::new(&self.program);
-        if script.contains("(set-logic QF_LIA)") {
-            // Z3's usual strategy takes several times as long on these problems.
-            command.args(["tactic.default_tactic=smt", "smt.arith.solver=2"]);
-        }
         command
+            .args(options)
             .args(["-smt2", "-in"])
             .args(limits)
             .stdin(Stdio::from(input))
@@ -100,7 +117,7 @@ impl Solver {
         })?;
         let started = Instant::now();
         while child.try_wait().map_err(Error::at(&self.program))?.is_none() {
-            if started.elapsed() > self.time_limit || settings.progress.check().is_err() {
+            if started.elapsed() > time_limit || settings.progress.check().is_err() {
                 child.kill().and_then(|()| child.wait()).map_err(Error::at(&self.program))?;
                 return settings.progress.check().map(|()| None);
             }
