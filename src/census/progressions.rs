@@ -17,6 +17,7 @@ const LARGEST_STRIDE: usize = 24;
 const VALUES_PER_BREAK: usize = 16;
 /// The stride is chosen anew after so many breaks, which cost far more than the choice.
 const PATIENCE: usize = 30_000;
+/// After so many blocks in a row that were not split, only one in so many is tried.
 const MISSES: usize = 8;
 
 /// So many values, from the least upwards. Those that stand for fates never rise.
@@ -78,7 +79,6 @@ impl Splitter {
             self.choose_stride(classes, columns);
         }
         let (stride, most) = (self.stride, len * COLUMNS / VALUES_PER_BREAK);
-        // After some blocks in a row that did not pay, only a few of the next are tried.
         let is_tried = self.misses < MISSES || self.misses.is_multiple_of(MISSES);
         let breaks = is_tried.then(|| self.find_breaks(classes, columns, stride, most)).flatten();
         self.misses = if breaks.is_some() { 0 } else { self.misses + 1 };

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::gate::Arithmetic;
-use super::syntax::{Choice, Comparison, Comprehension, Form, Operator, Syntax, VALUES};
+use super::syntax::{self, Choice, Comparison, Comprehension, Form, Operator, Syntax};
 use super::tokens::Token;
 
 /// The measures that are solved at every forest for their argument.
@@ -160,7 +160,7 @@ impl Outlines {
     fn node(&mut self, syntax: &Syntax) -> usize {
         match &syntax.form {
             Form::Number(number) => self.apply(&number.to_string(), &[]),
-            Form::Name(name) => self.name(name, VALUES.iter().any(|value| name.is(value))),
+            Form::Name(name) => self.name(name, syntax::is_value(name)),
             Form::Forest(counts) => {
                 let counts = self.each(counts).into_iter().enumerate();
                 let parts = counts

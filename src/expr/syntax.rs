@@ -89,6 +89,19 @@ pub enum Comparison {
     AtLeast,
 }
 
+/// How tightly the outermost operator of a written expression binds, from the loosest to the tightest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Binding {
+    Conditional,
+    Or,
+    And,
+    Not,
+    Comparison,
+    Sum,
+    Product,
+    Atom,
+}
+
 /// The binary operators, from the loosest to the tightest.
 const PRECEDENCE: [&[(&str, Operator)]; 5] = [
     &[("or", Operator::Or)],
@@ -118,6 +131,11 @@ pub const CHAIN_VALUES: [&str; 4] = ["plays", "strategies", "duration", "time"];
 pub const CHAIN_FUNCTIONS: [&str; 2] = ["chance", "mean"];
 /// Words of the grammar, which cannot start an operand.
 pub const KEYWORDS: [&str; 8] = ["and", "or", "not", "if", "then", "else", "for", "in"];
+
+/// Whether a name has the language's own value here. In quotes it would be the puzzle's.
+pub fn is_value(name: &Token) -> bool {
+    VALUES.iter().any(|value| name.is(value))
+}
 
 pub fn parse<'a>(tokens: &mut Tokens<'a>) -> Parsed<Syntax<'a>> {
     Parser { tokens, nesting: 0 }.expression()

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::forms::LinearForm;
 use super::set::{BitSet, WORD_BITS};
 use super::target::Table;
+use crate::expr::syntax::Choice;
 use crate::forest::Forest;
 
 /// What the variables of a `for` run over.
@@ -27,11 +28,10 @@ pub struct Renamings {
 
 impl Renamings {
     pub fn new(fold: Fold, species: usize) -> Self {
-        let rotation = |by| (0..species).map(|at| (at + by) % species).collect();
         let orders = match fold {
-            Fold::None => vec![rotation(0)],
-            Fold::Ring => (0..species).map(rotation).collect(),
-            Fold::Species => (0..species).permutations(species).collect(),
+            Fold::None => vec![(0..species).collect()],
+            Fold::Ring => Choice::Rotations.all(species, species).collect(),
+            Fold::Species => Choice::Distinct.all(species, species).collect(),
         };
         Self { orders }
     }

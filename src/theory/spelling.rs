@@ -3,24 +3,13 @@
 //! A measure inside another, or behind a `let`, has no text of its own. No proof rests on this text.
 
 use super::subject::Subject;
+use crate::expr::syntax::Binding;
 use crate::expr::{Arithmetic, Aspect, Circuit, Gate, Input, Term, Wire};
 use crate::measures::Measure;
 use crate::puzzle::Puzzle;
 
 /// Shared gates are written out at each use, so a text is cut off after so many.
 const MOST_GATES: usize = 400;
-
-/// How tightly the outermost operator of a text binds.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Binding {
-    If,
-    Or,
-    And,
-    Comparison,
-    Sum,
-    Product,
-    Name,
-}
 
 pub struct Speller<'a> {
     puzzle: &'a Puzzle,
@@ -50,7 +39,7 @@ impl<'a> Speller<'a> {
     }
 
     pub fn term(&mut self, term: Term) -> String {
-        let value = self.wire(term.value, Binding::If);
+        let value = self.wire(term.value, Binding::Conditional);
         if term.never == Wire::FALSE {
             return value;
         }
@@ -70,19 +59,19 @@ impl<'a> Speller<'a> {
     fn bare(&mut self, wire: Wire) -> (String, Binding) {
         let either = |plain, negated| if wire.negated { negated } else { plain };
         match self.source.gates()[wire.gate()] {
-            Gate::True => (either("true", "false").into(), Binding::Name),
-            _ if wire == self.stable => ("stable".into(), Binding::Name),
+            Gate::True => (either("true", "false").into(), Binding::Atom),
+            _ if wire == self.stable => ("stable".into(), Binding::Atom),
             _ if wire == !self.stable => ("not stable".into(), Binding::And),
             Gate::Constant(value @ ..0) => (value.to_string(), Binding::Sum),
-            Gate::Constant(value) => (value.to_string(), Binding::Name),
-            Gate::Input(Input::Count(species)) => (self.puzzle.spelling(species), Binding::Name),
+            Gate::Constant(value) => (value.to_string(), Binding::Atom),
+            Gate::Input(Input::Count(species)) => (self.puzzle.spelling(species), Binding::Atom),
             gate @ (Gate::Input(_) | Gate::Nested(..)) => {
-                (Subject::of(gate).map_or("N".into(), |own| self.subject(own)), Binding::Name)
+                (Subject::of(gate).map_or("N".into(), |own| self.subject(own)), Binding::Atom)
             }
             Gate::Arithmetic(operation, a, b) => self.arithmetic(operation, a, b),
             Gate::Select(condition, a, b) => {
                 let [condition, a, b] = [condition, a, b].map(|part| self.wire(part, Binding::Or));
-                (format!("if {condition} then {a} else {b}"), Binding::If)
+                (format!("if {condition} then {a} else {b}"), Binding::Conditional)
             }
             Gate::And(a, b) if wire.negated => self.joined(!a, "or", !b, Binding::Or),
             Gate::And(a, b) => self.joined(a, "and", b, Binding::And),
@@ -110,14 +99,14 @@ impl<'a> Speller<'a> {
     fn flag(&mut self, flag: Wire, is_set: bool) -> Option<(String, Binding)> {
         let gate = self.source.gates()[flag.gate()];
         Some(match (Subject::of(gate)?, gate) {
-            (member @ Subject::Member(..), _) if is_set => (self.subject(member), Binding::Name),
+            (member @ Subject::Member(..), _) if is_set => (self.subject(member), Binding::Atom),
             (member @ Subject::Member(..), _) => {
                 (format!("not {}", self.subject(member)), Binding::And)
             }
             (Subject::Nested(Measure::CanReach, goal), _) if is_set => {
-                (format!("always({})", self.term(goal.negated())), Binding::Name)
+                (format!("always({})", self.term(goal.negated())), Binding::Atom)
             }
-            (way @ Subject::Nested(Measure::CanReach, _), _) => (self.subject(way), Binding::Name),
+            (way @ Subject::Nested(Measure::CanReach, _), _) => (self.subject(way), Binding::Atom),
             (number, Gate::Nested(_, Aspect::Never)) => {
                 let sign = if is_set { "==" } else { "!=" };
                 (format!("{} {sign} never", self.subject(number)), Binding::Comparison)
@@ -138,13 +127,13 @@ impl<'a> Speller<'a> {
         let (sign, left, right) = match operation {
             Arithmetic::Add => ("+", Binding::Sum, Binding::Sum),
             Arithmetic::Sub => ("-", Binding::Sum, Binding::Product),
-            Arithmetic::Mul => ("*", Binding::Product, Binding::Name),
-            Arithmetic::Div => ("/", Binding::Product, Binding::Name),
-            Arithmetic::Rem => ("%", Binding::Product, Binding::Name),
+            Arithmetic::Mul => ("*", Binding::Product, Binding::Atom),
+            Arithmetic::Div => ("/", Binding::Product, Binding::Atom),
+            Arithmetic::Rem => ("%", Binding::Product, Binding::Atom),
             Arithmetic::Min | Arithmetic::Max => {
                 let name = if operation == Arithmetic::Min { "min" } else { "max" };
-                let [a, b] = [a, b].map(|part| self.wire(part, Binding::If));
-                return (format!("{name}({a}, {b})"), Binding::Name);
+                let [a, b] = [a, b].map(|part| self.wire(part, Binding::Conditional));
+                return (format!("{name}({a}, {b})"), Binding::Atom);
             }
             Arithmetic::Mask => unreachable!("no expression has a mask"),
         };

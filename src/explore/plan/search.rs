@@ -66,10 +66,7 @@ impl SearchPlan {
         let paths = &whole.settings.paths;
         let mut plan = paths.plan(String::new());
         let reduction = reduce(whole, &mut plan);
-        let job = match &reduction {
-            Some(Reduction { puzzle, start, .. }) => Job { puzzle, start, ..whole },
-            None => whole,
-        };
+        let job = reduction.as_ref().map_or(whole, |reduction| reduction.planned(whole.settings));
         let runs = RunsPlan::new(job, &mut plan);
         let lines = LinesPlan::new(job, &mut plan, runs.is_some());
         let queue = QueuePlan::new(job, &mut plan);

@@ -37,10 +37,7 @@ impl TrapPlan {
         let paths = &whole.settings.paths;
         let mut plan = paths.plan(String::new());
         let reduction = reduce(whole, &mut plan);
-        let job = match &reduction {
-            Some(Reduction { puzzle, start, .. }) => Job { puzzle, start, ..whole },
-            None => whole,
-        };
+        let job = reduction.as_ref().map_or(whole, |reduction| reduction.planned(whole.settings));
         let mut own = Self { is_needed: job.puzzle.may_have_cycles(), ..Self::default() };
         plan.job = if !own.is_needed {
             "no look for traps: no moves lead back to where they began".into()

@@ -60,6 +60,11 @@ impl Reduction {
     /// The search that takes the place of the whole one.
     pub fn job<'a>(&'a self, settings: &'a Settings) -> Job<'a> {
         settings.paths.note_taken(FastPath::Reduction);
+        self.planned(settings)
+    }
+
+    /// As [`Self::job`], to plan with. The path is not yet noted as taken.
+    pub fn planned<'a>(&'a self, settings: &'a Settings) -> Job<'a> {
         Job::new(&self.puzzle, &self.start, settings)
     }
 

@@ -5,10 +5,10 @@
 
 use itertools::Itertools;
 
-use super::text::{Binding, Text};
+use super::text::Text;
 use crate::error::Result;
 use crate::expr::Arithmetic;
-use crate::expr::syntax::{Choice, Comparison, Comprehension, Form, Operator, Syntax};
+use crate::expr::syntax::{Binding, Choice, Comparison, Comprehension, Form, Operator, Syntax};
 use crate::expr::tokens::Token;
 use crate::puzzle::Puzzle;
 

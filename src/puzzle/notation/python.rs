@@ -6,9 +6,9 @@
 
 use itertools::Itertools;
 
-use super::text::{Binding, Text};
+use super::text::Text;
 use crate::error::{Mistake, Result};
-use crate::expr::syntax::{Comparison, Comprehension, Form, Operator, Syntax};
+use crate::expr::syntax::{Binding, Comparison, Comprehension, Form, Operator, Syntax, is_value};
 use crate::expr::tokens::{Parsed, Token};
 use crate::expr::{Arithmetic, Scope};
 use crate::puzzle::Puzzle;
@@ -308,10 +308,6 @@ impl Writer<'_> {
             _ => return Err(not_of_counts(function.span.clone())),
         })
     }
-}
-
-fn is_value(name: &Token) -> bool {
-    crate::expr::syntax::VALUES.iter().any(|value| name.is(value))
 }
 
 fn not_of_counts(span: std::ops::Range<usize>) -> Mistake {

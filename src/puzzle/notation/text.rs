@@ -1,17 +1,6 @@
 //! A piece of written notation, which knows when it needs brackets.
 
-/// How tightly a text holds together, from the loosest to the tightest.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Binding {
-    Conditional,
-    Or,
-    And,
-    Not,
-    Comparison,
-    Sum,
-    Product,
-    Atom,
-}
+use crate::expr::syntax::Binding;
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Text {
